@@ -12,7 +12,7 @@ import psutil
 from httpx_sse import aconnect_sse
 
 from paperlathe.events import Record
-from paperlathe.log.stream import open_stream
+from paperlathe.runtime.log.stream import open_stream
 from tests.cluster.scripted import bench_settings
 from tests.support.cluster import Cluster
 from tests.support.model_server import ModelServer

@@ -17,8 +17,8 @@ from pathlib import Path
 
 import httpx
 
-from paperlathe.log.records import encode
-from paperlathe.log.stream import open_stream
+from paperlathe.runtime.log.records import encode
+from paperlathe.runtime.log.stream import open_stream
 from paperlathe.settings import Settings
 from tests.support.cluster import SERVICES, Cluster
 from tests.support.model_server import ModelServer

@@ -11,8 +11,8 @@ from pathlib import Path
 from unearth import PackageFinder
 
 from paperlathe.mining import Findings
+from paperlathe.retrieval.snippets import SnippetIndex, verbatim_copies
 from paperlathe.settings.mining import MiningSettings
-from paperlathe.snippets import SnippetIndex, verbatim_copies
 from paperlathe_miner.archive import Tree, read_archive
 from paperlathe_miner.codebase import index_tree, trim
 

@@ -11,10 +11,10 @@ from pathlib import Path
 
 from paperlathe.demo import DEMO_MODEL, DEMO_PAPER, demo_pins
 from paperlathe.plan import CodePlan
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.environment import prepare
 from paperlathe.settings import Settings
-from paperlathe_coder.environment import prepare
-from paperlathe_coder.evidence import Bench, judge
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe_coder.evidence import Harness, judge
 from tests.support.pipeline import run_job
 
 FAULTS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())["faults"]
@@ -39,12 +39,12 @@ def planted(files, fault):
     return files
 
 
-async def status_of(bench, settings, plan, files, fault):
+async def status_of(harness, settings, plan, files, fault):
     wanted = [each for each in plan.requirements if each.id == fault["of"]]
     files = planted(files, fault)
-    run = await bench.test(files)
+    run = await harness.test(files)
     [traced] = judge(
-        wanted, files, run, await bench.mutate(files, wanted, run, settings.mutants), {}
+        wanted, files, run, await harness.mutate(files, wanted, run, settings.mutants), {}
     )
     print(f"{traced.status:12} {fault['of']:4} {fault['what']}: {traced.reason[:70]}", flush=True)
     return traced.status
@@ -60,10 +60,10 @@ async def main():
         )
         files = {p.removeprefix("repo/"): d for p, d in demo.files.items() if p.startswith("repo/")}
         plan = CodePlan.model_validate_json(files["paperlathe-plan.json"])
-        bench = Bench(await choose_sandbox(settings), await prepare(settings, demo_pins()))
+        harness = Harness(await choose_sandbox(settings), await prepare(settings, demo_pins()))
         for title, shared in [("Planted faults", False), ("Misread in code and test", True)]:
             faults = [fault for fault in FAULTS if fault.get("shared", False) == shared]
-            found = [await status_of(bench, settings, plan, files, fault) for fault in faults]
+            found = [await status_of(harness, settings, plan, files, fault) for fault in faults]
             print(f"{title}: {found.count('verified')} of {len(found)} verified")
 
 

@@ -16,8 +16,8 @@ from pathlib import Path
 
 import pytest
 
+from paperlathe.sandbox import choose_sandbox
 from paperlathe.settings import Settings
-from paperlathe_coder.sandbox import choose_sandbox
 
 RUNS = 40
 BACKENDS = ("bubblewrap", "landlock")

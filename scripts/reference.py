@@ -10,8 +10,8 @@ from typing import Literal, get_args, get_origin
 
 import click
 
-from paperlathe.asyncapi import asyncapi_document
-from paperlathe.backends import open_backends
+from paperlathe.runtime.asyncapi import asyncapi_document
+from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings
 from paperlathe.settings.section import Section
 from paperlathe_cli.main import COMMANDS, cli

@@ -4,10 +4,10 @@ import secrets
 
 import pytest
 
-from paperlathe.backends import open_backends
 from paperlathe.events import Submitted
-from paperlathe.job import new_job_id
 from paperlathe.request import JobRequest
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import new_job_id
 from paperlathe.settings import Settings
 
 REACHES_OUTSIDE = re.compile(

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paperlathe.api import JobView
 from paperlathe.errors import InputError, NotFound, Unavailable
-from paperlathe.transfer import check_folder
+from paperlathe.net.transfer import check_folder
 from paperlathe_cli.launch import record_path
 from paperlathe_cli.progress import Progress
 from paperlathe_cli.review import review

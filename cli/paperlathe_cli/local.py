@@ -14,10 +14,10 @@ from anyio.from_thread import start_blocking_portal
 from pydantic import SecretStr
 
 from paperlathe.api import LOCAL_OWNER
-from paperlathe.backends import open_backends
 from paperlathe.client import Client
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings
-from paperlathe.worker import run_services
 from paperlathe_cli.services import all_services
 from paperlathe_gateway.app import create_app
 from paperlathe_gateway.server import listen, serving

@@ -8,10 +8,10 @@ from pydantic import ValidationError
 
 from paperlathe.api import PlanView, explain
 from paperlathe.errors import Conflict, InputError
+from paperlathe.net.transfer import open_source
 from paperlathe.plan import PLAN, CodePlan, ResearchPlan
-from paperlathe.scratch import scratch_folder
+from paperlathe.runtime.scratch import scratch_folder
 from paperlathe.text import decode
-from paperlathe.transfer import open_source
 from paperlathe_cli.session import Session
 from paperlathe_cli.terminal import say
 from paperlathe_cli.wording import plan_lines

@@ -2,7 +2,7 @@
 
 from importlib import import_module
 
-from paperlathe.job import Service
+from paperlathe.runtime.job import Service
 
 NAMES = ("ingest", "segmenter", "miner", "planner", "coder", "researcher")
 

@@ -69,7 +69,7 @@ def open_session(
     settings = load_settings(**launch.ambient | launch.flags)
     if needs_model:
         _require_model(settings)
-    from paperlathe import telemetry
+    from paperlathe.runtime import telemetry
     from paperlathe_cli.local import local_gateway
 
     if flags.verbose:

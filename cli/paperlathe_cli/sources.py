@@ -10,7 +10,7 @@ from pathlib import Path
 
 from paperlathe.client import Attachment
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.transfer import source_of
+from paperlathe.net.transfer import source_of
 
 COMMIT_FILE = ".paperlathe-commit"
 NOT_SOURCE = {"node_modules", "__pycache__", "venv"}

@@ -17,10 +17,10 @@ from paperlathe import api
 from paperlathe.errors import InputError, NotFound, PaperlatheError, Unavailable
 from paperlathe.events import Deleted, Finished, PlanProposed, Record
 from paperlathe.names import checked_job
+from paperlathe.net.transfer import check_folder, is_loopback, open_source, source_of, unpack
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.report import Report
 from paperlathe.request import JobKind, JobOptions
-from paperlathe.transfer import check_folder, is_loopback, open_source, source_of, unpack
 
 M = TypeVar("M", bound=BaseModel)
 Attachment = str | Path | tuple[str, bytes | Path]

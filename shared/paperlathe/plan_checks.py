@@ -8,8 +8,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
-from paperlathe.dependencies import check_dependency
 from paperlathe.plan import CodePlan, Module, Project, ResearchPlan
+from paperlathe.sandbox.dependencies import check_dependency
 from paperlathe.settings import Settings
 from paperlathe.syntax import parse_python
 

@@ -6,12 +6,12 @@ from importlib import import_module
 
 import pytest
 
-from paperlathe import delivery
 from paperlathe import events as ev
-from paperlathe.backends import open_backends
 from paperlathe.errors import Unavailable
-from paperlathe.job import Backends, Service
-from paperlathe.worker import run_services
+from paperlathe.runtime import delivery
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Backends, Service
+from paperlathe.runtime.worker import run_services
 from tests.support.pipeline import SERVICES, ended, submit, until, with_model
 from tests.support.scripted_job import ScriptedJob
 

@@ -1,4 +1,4 @@
-from paperlathe_coder.abridge import abridged, most_relevant
+from paperlathe_coder.prompting.abridge import abridged, most_relevant
 
 CONTRACT = '''LIMIT = 3  # in metres
 

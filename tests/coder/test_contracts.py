@@ -2,7 +2,7 @@ import ast
 
 import pytest
 
-from paperlathe_coder.contracts import breaches
+from paperlathe_coder.python.contracts import breaches
 
 CONTRACT = """
 import math

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from paperlathe.document import fenced
 from paperlathe.errors import BadReply
-from paperlathe_coder.edits import replaced, whole_files
+from paperlathe_coder.prompting.edits import replaced, whole_files
 
 CODE = "def f(x):\n    if x:\n        y = x + 1\n        return y\n    return 0\n"
 

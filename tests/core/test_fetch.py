@@ -4,7 +4,7 @@ import socket
 import pytest
 
 from paperlathe.errors import LimitExceeded
-from paperlathe.fetch import AddressRefused, Fetcher, FetchError, is_public
+from paperlathe.net.fetch import AddressRefused, Fetcher, FetchError, is_public
 from paperlathe.settings import Settings
 from tests.support.web_server import WebServer
 
@@ -73,7 +73,7 @@ async def test_trust_does_not_follow_a_redirect_to_another_origin(web):
 
 async def test_it_connects_to_the_address_that_it_checked(web, monkeypatch):
     checked = []
-    monkeypatch.setattr("paperlathe.fetch.is_public", lambda a: checked.append(a) or True)
+    monkeypatch.setattr("paperlathe.net.fetch.is_public", lambda a: checked.append(a) or True)
     fetched = await fetcher(allow_private_urls=False).get(f"http://papers.test:{web.port}/")
     assert (fetched.body, checked) == (b"paper", ["127.0.0.1"])
     assert web.requests[0][1]["Host"] == f"papers.test:{web.port}"

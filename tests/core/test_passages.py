@@ -1,7 +1,7 @@
 import pytest
 
 from paperlathe.document import Block, Document
-from paperlathe.passages import Passages
+from paperlathe.retrieval.passages import Passages
 
 ROWS = [
     ("head", "heading", "3.2 Updates", None),

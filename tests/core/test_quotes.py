@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paperlathe.document import Block
-from paperlathe.quotes import QuoteFinder, numbers_in, states
+from paperlathe.retrieval.quotes import QuoteFinder, numbers_in, states
 
 BLOCKS = [
     Block(

@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from paperlathe.search import Index
+from paperlathe.retrieval.search import Index
 
 TEXTS = [
     "The optimizer updates its moving averages.",

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paperlathe.locator import arxiv_id, is_remote
+from paperlathe.net.locator import arxiv_id, is_remote
 from paperlathe.text import decode, is_binary, printable
 
 WESTERN = "Größe – “naïve” café at 20°C ± 1\nSecond line.\n"

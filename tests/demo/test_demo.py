@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
-from paperlathe.backends import open_backends
 from paperlathe.demo import DEMO_REPLIES, demo_pins
 from paperlathe.model.recording import unused_replies
 from paperlathe.report import Report
+from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings
 from tests.support.cluster import Cluster
 

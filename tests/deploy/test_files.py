@@ -2,8 +2,8 @@ import sys
 
 import pytest
 
-from paperlathe.log.stream import WORK_TYPES
 from paperlathe.model.choice import DEFAULTS
+from paperlathe.runtime.log.stream import WORK_TYPES
 from paperlathe.settings import Settings
 from paperlathe_cli.services import NAMES
 from tests.deploy.containers import (

@@ -1,10 +1,10 @@
 import pytest
 
-from paperlathe_coder.environment import prepare
-from paperlathe_coder.evidence import Bench
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.environment import prepare
+from paperlathe_coder.evidence import Harness
 
 
 @pytest.fixture
-async def bench(settings):
-    return Bench(await choose_sandbox(settings), await prepare(settings, ["numpy"]))
+async def harness(settings):
+    return Harness(await choose_sandbox(settings), await prepare(settings, ["numpy"]))

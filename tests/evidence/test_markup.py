@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 from lxml import html
 from markdown_it import MarkdownIt
 
-from paperlathe.markup import (
+from paperlathe.rendering.markup import (
     code_span,
     escape_markdown,
     latex_to_mathml,

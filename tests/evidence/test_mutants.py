@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from paperlathe_coder.evidence.marks import find_marks
 from paperlathe_coder.evidence.mutants import choose_mutants
+from paperlathe_coder.python.marks import find_marks
 from tests.evidence.example import CODE, requirement
 
 

@@ -5,13 +5,13 @@ from paperlathe_coder.evidence import TestRun, judge, outcome_of
 from tests.evidence.example import CODE, REQUIREMENTS, TESTS, repository, requirement
 
 
-async def audit(bench, files, requirements):
-    run = await bench.test(files)
-    return judge(requirements, files, run, await bench.mutate(files, requirements, run, 6), {})
+async def audit(harness, files, requirements):
+    run = await harness.test(files)
+    return judge(requirements, files, run, await harness.mutate(files, requirements, run, 6), {})
 
 
-async def test_correct_code_is_verified(bench):
-    traced = await audit(bench, repository(), REQUIREMENTS)
+async def test_correct_code_is_verified(harness):
+    traced = await audit(harness, repository(), REQUIREMENTS)
     assert [(each.status, each.reason) for each in traced] == [("verified", "")] * 10
     assert outcome_of(traced, []) == "complete"
     assert outcome_of(traced, [Problem(message="No README.")]) == "partial"
@@ -38,14 +38,14 @@ SAME = "assert average(2.0, 10.0, 0.75) == average(2.0, 10.0, 0.75)"
     ],
     ids=lambda value: value[:20],
 )
-async def test_a_fault_is_not_verified(bench, id, old, new, tests, status, words):
+async def test_a_fault_is_not_verified(harness, id, old, new, tests, status, words):
     own = [each for each in REQUIREMENTS if each.id == id]
-    (traced,) = await audit(bench, repository(CODE.replace(old, new), tests), own)
+    (traced,) = await audit(harness, repository(CODE.replace(old, new), tests), own)
     assert traced.status == status
     assert words in traced.reason
 
 
-async def test_a_number_in_a_config_file(bench):
+async def test_a_number_in_a_config_file(harness):
     code = (
         "import tomllib\n"
         "def step(g):\n"
@@ -57,7 +57,7 @@ async def test_a_number_in_a_config_file(bench):
         "@pytest.mark.requirement('R1')\ndef test_step(): assert step(100) == pytest.approx(0.1)\n"
     )
     files = repository(code, tests) | {"config.toml": b"rate = 1e-3  # implements: R1\n"}
-    (traced,) = await audit(bench, files, [requirement("R1", "hyperparameter", 0.001)])
+    (traced,) = await audit(harness, files, [requirement("R1", "hyperparameter", 0.001)])
     assert traced.status == "verified"
 
 

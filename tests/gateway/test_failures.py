@@ -1,7 +1,7 @@
 import json
 
 from paperlathe import events as ev
-from paperlathe.telemetry import JsonLines
+from paperlathe.runtime.telemetry import JsonLines
 from tests.support.gateway import Gateway
 from tests.support.servers import NatsServer
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from paperlathe import events as ev
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.model.recording import open_recording
-from paperlathe.transfer import unpack
+from paperlathe.net.transfer import unpack
 from tests.gateway import staging
 
 SCRIPT = b"<svg onload='alert(1)'><script>alert(1)</script></svg>"

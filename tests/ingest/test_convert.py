@@ -11,8 +11,8 @@ import pytest
 from paperlathe.document import Document, Segments
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.events import Ingested, Progressed, Submitted
-from paperlathe.job import new_job_id
 from paperlathe.request import JobRequest, Source
+from paperlathe.runtime.job import new_job_id
 from paperlathe.settings import Settings
 from paperlathe_ingest import isolate
 from paperlathe_ingest.convert import convert

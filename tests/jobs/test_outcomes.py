@@ -1,7 +1,7 @@
 """Only checks decide a job's outcome."""
 
-from paperlathe.backends import open_backends
-from paperlathe_coder import work
+from paperlathe.runtime.backends import open_backends
+from paperlathe_coder import context
 from paperlathe_coder.steps import install
 from tests.support.model_server import Reply
 from tests.support.pipeline import run_job
@@ -81,9 +81,9 @@ async def test_with_no_sandbox_nothing_runs_and_the_report_says_so(scripted, scr
     async def none(settings):
         return None
 
-    for module in (work, install):
+    for module in (context, install):
         monkeypatch.setattr(module, "choose_sandbox", none)
-    monkeypatch.setattr("paperlathe_coder.verdict.choose_sandbox", none)
+    monkeypatch.setattr("paperlathe_coder.reporting.assembly.choose_sandbox", none)
     result = await run_job(scripted, script.paper)
     assert (result.state.status, result.report.sandbox) == ("partial", None)
     assert "The code was not run" in result.problems

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from paperlathe.events import PlanDecided
-from paperlathe.job import Backends
+from paperlathe.runtime.job import Backends
 from paperlathe_planner.planning import make_plan
 from tests.support.model_server import Reply
 from tests.support.pipeline import ended, running, submit, until

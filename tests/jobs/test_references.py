@@ -2,8 +2,8 @@ import io
 import tarfile
 
 from paperlathe.events import Submitted
-from paperlathe.job import new_job_id
 from paperlathe.request import JobOptions, JobRequest, Source
+from paperlathe.runtime.job import new_job_id
 from tests.support.pipeline import ended, running
 from tests.support.scripted_job import REPRODUCE, file, line_code
 

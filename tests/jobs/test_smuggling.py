@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from paperlathe.request import JobOptions
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe.sandbox import choose_sandbox
 from tests.support.gateway import Gateway
 from tests.support.pipeline import services
 from tests.support.scripted_job import REPRODUCE, file

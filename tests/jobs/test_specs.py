@@ -3,7 +3,7 @@ import shutil
 
 import pytest
 
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe.sandbox import choose_sandbox
 from tests.support.gateway import Gateway
 from tests.support.pipeline import run_job, services
 from tests.support.scripted_job import edit, file

@@ -2,14 +2,14 @@ import threading
 
 import pytest
 
-from paperlathe.backends import open_backends
 from paperlathe.document import Block, Document, Reference, Segment, Segments
 from paperlathe.events import Ingested, Segmented, Submitted
-from paperlathe.job import new_job_id
 from paperlathe.mining import Findings
 from paperlathe.request import JobOptions, JobRequest, Source
+from paperlathe.retrieval.snippets import SnippetIndex
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import new_job_id
 from paperlathe.settings import Settings
-from paperlathe.snippets import SnippetIndex
 from paperlathe_miner.handler import SERVICE
 from tests.support.forge import Forge, tarball
 

@@ -1,7 +1,7 @@
 import pytest
 
 from paperlathe.mining import SNIPPET_CHARS, Findings
-from paperlathe.snippets import Copy, SnippetIndex, verbatim_copies
+from paperlathe.retrieval.snippets import Copy, SnippetIndex, verbatim_copies
 from paperlathe_miner.symbols import snippets_of
 
 

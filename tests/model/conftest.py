@@ -1,8 +1,8 @@
 import pytest
 
 from paperlathe.events import Submitted
-from paperlathe.job import Backends, new_job_id
 from paperlathe.request import JobOptions, JobRequest
+from paperlathe.runtime.job import Backends, new_job_id
 from paperlathe.settings import Settings
 
 

@@ -5,20 +5,20 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from paperlathe.backends import open_backends
 from paperlathe.errors import BudgetSpent, Unavailable
 from paperlathe.events import CallRenewed, CallReserved, Submitted
-from paperlathe.job import Backends, new_job_id
 from paperlathe.model import Model
 from paperlathe.model.budget import may_reserve
 from paperlathe.request import JobRequest
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Backends, new_job_id
 from tests.support.model_jobs import INPUTS, say, until
 from tests.support.model_server import Reply, in_order
 
 PRICED = {"model": "openai/gpt-4o", "max_output_tokens": 1000}
 RACER = """
 import asyncio, sys
-from paperlathe.backends import open_backends
+from paperlathe.runtime.backends import open_backends
 from paperlathe.errors import BudgetSpent
 from paperlathe.model.budget import Bill, Claim
 from paperlathe.model.reply import CallKey, Reply

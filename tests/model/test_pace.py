@@ -2,7 +2,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from paperlathe.model import pace
+from paperlathe.runtime import pace
 
 
 @pytest.mark.parametrize(("moments", "refused_for"), [(range(9, 4000, 300), 3900), ([9, 4000], 0)])

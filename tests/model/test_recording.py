@@ -6,16 +6,17 @@ import pytest
 
 from paperlathe.errors import BudgetSpent, InputError, ModelUnusable
 from paperlathe.events import Forked, Inheritance
-from paperlathe.job import new_job_id
 from paperlathe.model import Model
 from paperlathe.model.recording import export_recording, recording_files, unused_replies
+from paperlathe.runtime.job import new_job_id
 from tests.support.model_jobs import ADD, INPUTS, PROMPT, say
 from tests.support.model_server import Reply, in_order
 
 PLAY = """
 import asyncio, sys
-from paperlathe.backends import open_backends
-from paperlathe.model import Model, Prompt
+from paperlathe.runtime.backends import open_backends
+from paperlathe.model import Model
+from paperlathe.model import Prompt
 from paperlathe.settings import Settings
 
 async def main(home, name, job):

@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
-from paperlathe.markup import markdown_to_html
+from paperlathe.rendering.markup import markdown_to_html
 from paperlathe.research import Finding, Notes, Origin, Quote
 from paperlathe.research.evidence import Evidence
 from paperlathe.research.links import without_links

@@ -3,9 +3,9 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from paperlathe.document import Document
-from paperlathe.erasure import CHILD_OWNER, erase, sweep
 from paperlathe.errors import JobEnded
 from paperlathe.events import Finished, Ingested
+from paperlathe.runtime.erasure import CHILD_OWNER, erase, sweep
 from paperlathe_researcher.conversion import child_of, convert
 
 

@@ -8,11 +8,11 @@ import pymupdf
 import pytest
 
 from paperlathe.api import Decision, Fork
-from paperlathe.backends import open_backends
-from paperlathe.erasure import CHILD_OWNER
 from paperlathe.events import SectionWritten
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.erasure import CHILD_OWNER
+from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings
-from paperlathe.worker import run_services
 from paperlathe_cli.services import all_services
 from paperlathe_gateway.forks import fork_job
 from paperlathe_gateway.jobs import Caller, cancel_job

@@ -3,8 +3,8 @@ import time
 import pytest
 from pydantic import SecretStr
 
-from paperlathe.research import websearch
-from paperlathe.research.websearch import SearchFailed, providers_of, search
+from paperlathe.net import websearch
+from paperlathe.net.websearch import SearchFailed, providers_of, search
 from paperlathe.settings import Settings
 from tests.research.world import feed
 

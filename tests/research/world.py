@@ -7,8 +7,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
 from paperlathe.events import Submitted
-from paperlathe.job import new_job_id
 from paperlathe.request import JobOptions, JobRequest, Source
+from paperlathe.runtime.job import new_job_id
 from tests.support import pipeline
 
 SERVICES = [*pipeline.SERVICES, "researcher"]

@@ -7,9 +7,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from paperlathe.events import Finished, Submitted
-from paperlathe.job import Service, new_job_id
 from paperlathe.request import JobRequest
-from paperlathe.worker import run_services
+from paperlathe.runtime.job import Service, new_job_id
+from paperlathe.runtime.worker import run_services
 
 
 def submitted(owner="ann", question=""):

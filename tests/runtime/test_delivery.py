@@ -3,10 +3,10 @@ from contextlib import suppress
 
 import pytest
 
-from paperlathe import delivery
 from paperlathe import events as ev
-from paperlathe.backends import open_backends
 from paperlathe.errors import BadReply, BudgetSpent, InputError, ModelUnusable, Unavailable
+from paperlathe.runtime import delivery
+from paperlathe.runtime.backends import open_backends
 from tests.runtime.helpers import handling, outcome, submit, tune, until
 
 DONE = ev.Finished(outcome="complete")

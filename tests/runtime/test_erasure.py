@@ -2,11 +2,11 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from paperlathe import erasure
 from paperlathe import events as ev
-from paperlathe.backends import open_backends
-from paperlathe.erasure import CHILD_OWNER, creating, erase, sweep, sweeping
-from paperlathe.log import stream_index
+from paperlathe.runtime import erasure
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.erasure import CHILD_OWNER, creating, erase, sweep, sweeping
+from paperlathe.runtime.log import stream_index
 from paperlathe_gateway.jobs import Caller, list_jobs
 from tests.runtime.helpers import complete, handling, outcome, submit, submitted, tune, until
 

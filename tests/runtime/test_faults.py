@@ -7,9 +7,9 @@ from contextlib import closing
 import pytest
 
 from paperlathe import events as ev
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError, Unavailable
-from paperlathe.log.records import encode
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.log.records import encode
 from paperlathe.settings import Settings
 from tests.runtime.helpers import (
     complete,

@@ -3,10 +3,10 @@ import asyncio
 import pytest
 
 from paperlathe import events as ev
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError, JobEnded, LimitExceeded, NotFound
-from paperlathe.log import jetstream, stream_index
 from paperlathe.request import JobRequest
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.log import jetstream, stream_index
 from tests.runtime.helpers import submit, submitted, until
 
 DONE = ev.Finished(outcome="complete")

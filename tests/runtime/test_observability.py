@@ -8,13 +8,13 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from paperlathe import events as ev
-from paperlathe.asyncapi import asyncapi_document
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError
-from paperlathe.job import Service
-from paperlathe.log import jetstream
-from paperlathe.log.stream import WORK_TYPES
-from paperlathe.probes import serve_probes
+from paperlathe.runtime.asyncapi import asyncapi_document
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Service
+from paperlathe.runtime.log import jetstream
+from paperlathe.runtime.log.stream import WORK_TYPES
+from paperlathe.runtime.probes import serve_probes
 from paperlathe.settings import Settings
 from tests.runtime.helpers import complete, handling, outcome, submit, until, worker_process
 from tests.support.collector import collecting

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import pytest
 
-from paperlathe import scratch
-from paperlathe.scratch import remove_abandoned, scratch_folder
-from paperlathe.worker import run_services
+from paperlathe.runtime import scratch
+from paperlathe.runtime.scratch import remove_abandoned, scratch_folder
+from paperlathe.runtime.worker import run_services
 
 HOLD = """
 import subprocess
-from paperlathe_coder.folders import laid_out
+from paperlathe.sandbox.folders import laid_out
 with laid_out({'paper': b'private'}) as folder:
     # It lives until the test closes its input, and is given every descriptor that it can inherit.
     subprocess.Popen(['cat'], close_fds=False)

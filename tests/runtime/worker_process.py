@@ -4,12 +4,12 @@ import asyncio
 import logging
 import sys
 
-from paperlathe import telemetry
-from paperlathe.backends import open_backends
 from paperlathe.events import Ingested, Submitted
-from paperlathe.job import Service
+from paperlathe.runtime import telemetry
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Service
+from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings
-from paperlathe.worker import run_services
 from tests.runtime.helpers import complete, outcome, submit, submitted
 
 

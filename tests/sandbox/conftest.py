@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
+from paperlathe.sandbox import Sandbox
+from paperlathe.sandbox.backend import Unusable
+from paperlathe.sandbox.bubblewrap import Bubblewrap
+from paperlathe.sandbox.landlock import Landlock
 from paperlathe.settings import Settings
-from paperlathe_coder.sandbox import Sandbox
-from paperlathe_coder.sandbox.backend import Unusable
-from paperlathe_coder.sandbox.bubblewrap import Bubblewrap
-from paperlathe_coder.sandbox.landlock import Landlock
 
 BACKENDS = {
     "bubblewrap": Bubblewrap,

@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from pydantic import ValidationError
 
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.environment import Environment
 from paperlathe.settings import Settings
-from paperlathe_coder import browser
-from paperlathe_coder.browser import Action, check_page, check_server
-from paperlathe_coder.environment import Environment
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe_coder.checks import browser
+from paperlathe_coder.checks.browser import Action, check_page, check_server
 
 # This installation has Playwright and uvicorn, so no test needs an index.
 OWN = Environment(Path(sys.executable), [Path(sys.prefix)], [])

@@ -8,11 +8,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
-from paperlathe.dependencies import check_dependency
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox import environment as module
+from paperlathe.sandbox.dependencies import check_dependency
+from paperlathe.sandbox.environment import IndexDown, InstallFailed, prepare
 from paperlathe.settings import Settings
-from paperlathe_coder import environment as module
-from paperlathe_coder.environment import IndexDown, InstallFailed, prepare
-from paperlathe_coder.sandbox import choose_sandbox
 from tests.support.package_index import Index
 
 
@@ -96,7 +96,7 @@ async def test_a_killed_install_leaves_nothing_in_the_way(index, config):
     worker = f"""
 import asyncio
 from paperlathe.settings import Settings
-from paperlathe_coder.environment import prepare
+from paperlathe.sandbox.environment import prepare
 settings = Settings(environments='{config.environments}', package_index='{index.url}')
 asyncio.run(prepare(settings, ['alpha']))
 """
@@ -136,7 +136,7 @@ async def test_an_environment_in_use_stays(small):
     worker = f"""
 import asyncio
 from paperlathe.settings import Settings
-from paperlathe_coder.environment import prepare
+from paperlathe.sandbox.environment import prepare
 held = asyncio.run(prepare(Settings(environments='{small.environments}'), ['a']))
 print(flush=True)
 input()

@@ -9,12 +9,12 @@ from pathlib import Path
 
 import pytest
 
+from paperlathe.sandbox import Sandbox, choice, choose_sandbox, diagnose
+from paperlathe.sandbox.backend import Unconfined, Unusable
+from paperlathe.sandbox.canary import self_test
+from paperlathe.sandbox.files import collect, read_output
+from paperlathe.sandbox.folders import laid_out
 from paperlathe.settings import Settings
-from paperlathe_coder.folders import laid_out
-from paperlathe_coder.sandbox import Sandbox, choice, choose_sandbox, diagnose
-from paperlathe_coder.sandbox.backend import Unconfined, Unusable
-from paperlathe_coder.sandbox.canary import self_test
-from paperlathe_coder.sandbox.files import collect, read_output
 
 
 async def succeeded(run, *attempts):

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pytest
 
+from paperlathe.sandbox import Sandbox, running
+from paperlathe.sandbox.backend import Unconfined
+from paperlathe.sandbox.cores import usable_cores
 from paperlathe.settings import Settings
-from paperlathe_coder.sandbox import Sandbox, running
-from paperlathe_coder.sandbox.backend import Unconfined
-from paperlathe_coder.sandbox.cores import usable_cores
 
 # A daemon that holds a lock for as long as it lives.
 DAEMON = """
@@ -117,7 +117,7 @@ async def test_nothing_outlives_a_killed_worker(backend, folder):
     worker = f"""
 import asyncio, os, pathlib, sys
 from paperlathe.settings import Settings
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe.sandbox import choose_sandbox
 sandbox = asyncio.run(choose_sandbox(Settings(sandbox={backend.name!r})))
 argv = [os.path.realpath(sys.executable), '-c', {DAEMON!r}, '200']
 asyncio.run(sandbox.run(argv, folder=pathlib.Path({str(folder)!r})))

@@ -6,8 +6,8 @@ import httpx
 from anyio.from_thread import start_blocking_portal
 
 from paperlathe import Client
-from paperlathe.backends import open_backends
-from paperlathe.worker import run_services
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.worker import run_services
 from paperlathe_gateway.app import create_app
 from paperlathe_gateway.server import listen, serving
 

@@ -4,13 +4,13 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from importlib import import_module
 
-from paperlathe.backends import open_backends
 from paperlathe.events import Outputs, Submitted
-from paperlathe.job import Job, new_job_id
 from paperlathe.report import Report
 from paperlathe.request import JobOptions, JobRequest, Source
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Job, new_job_id
+from paperlathe.runtime.worker import run_services
 from paperlathe.state import JobState
-from paperlathe.worker import run_services
 
 SERVICES = ["ingest", "segmenter", "miner", "planner", "coder"]
 

@@ -5,9 +5,9 @@ from collections.abc import Callable
 
 import click
 
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError, PaperlatheError, Unavailable
 from paperlathe.model.choice import choose_model
+from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings, load_settings
 from paperlathe_cli.flags import api_base_option, model_option, server_option
 from paperlathe_cli.session import connect
@@ -64,7 +64,7 @@ def _model(settings: Settings) -> str:
 
 
 def _sandbox(settings: Settings) -> str:
-    from paperlathe_coder.sandbox import choose_sandbox, diagnose
+    from paperlathe.sandbox import choose_sandbox, diagnose
 
     if sandbox := asyncio.run(choose_sandbox(settings)):
         return sandbox.name + ("" if sandbox.has_loopback else " (web pages cannot be checked)")

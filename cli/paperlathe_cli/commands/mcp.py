@@ -4,12 +4,12 @@ import asyncio
 
 import click
 
-from paperlathe import telemetry
 from paperlathe.api import LOCAL_OWNER
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError
+from paperlathe.runtime import telemetry
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings, load_settings
-from paperlathe.worker import run_services
 from paperlathe_cli.flags import api_base_option, model_option
 from paperlathe_cli.services import all_services
 

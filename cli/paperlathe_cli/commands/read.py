@@ -7,8 +7,8 @@ import click
 
 from paperlathe.document import Document
 from paperlathe.errors import InputError, LimitExceeded, PaperlatheError
+from paperlathe.net.transfer import open_source, source_of, too_large, upload_bytes
 from paperlathe.settings import Settings, load_settings
-from paperlathe.transfer import open_source, source_of, too_large, upload_bytes
 from paperlathe_cli.flags import json_option, server_option
 from paperlathe_cli.terminal import emit, say
 

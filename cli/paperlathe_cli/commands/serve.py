@@ -10,14 +10,14 @@ from typing import Any
 
 import click
 
-from paperlathe import telemetry
-from paperlathe.asyncapi import asyncapi_document
-from paperlathe.backends import open_backends
 from paperlathe.errors import InputError
-from paperlathe.job import Backends
-from paperlathe.probes import serve_probes
+from paperlathe.runtime import telemetry
+from paperlathe.runtime.asyncapi import asyncapi_document
+from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import Backends
+from paperlathe.runtime.probes import serve_probes
+from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings, load_settings
-from paperlathe.worker import run_services
 from paperlathe_cli.flags import api_base_option, model_option
 from paperlathe_cli.services import NAMES, all_services, load_service
 from paperlathe_cli.terminal import say

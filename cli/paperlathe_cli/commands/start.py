@@ -14,8 +14,8 @@ from paperlathe.api import explain
 from paperlathe.client import Attachment
 from paperlathe.demo import DEMO_MODEL
 from paperlathe.errors import InputError
+from paperlathe.net.transfer import open_source, source_of
 from paperlathe.request import Effort, JobKind, JobOptions
-from paperlathe.transfer import open_source, source_of
 from paperlathe_cli.flags import Command, Flags, job_flags, offline_option, review_option
 from paperlathe_cli.follow import check_out, see_through
 from paperlathe_cli.session import Session, open_session

@@ -28,28 +28,28 @@ class Diagnosis(Stored):
     @property
     def problems(self) -> list[Problem]:
         problems = list(self.faults)
-        if self.run and self.badness_of_run != (0, 0):
+        if self.run and self.test_failures != (0, 0):
             problems += problems_of(self.run)
         if self.quick and not self.quick.passed:
             problems.append(Problem(message=f"`{self.quick.command}` failed."))
         return problems
 
     @property
-    def badness_of_run(self) -> tuple[int, int]:
+    def test_failures(self) -> tuple[int, int]:
         if self.run is None:
             return 0, 0
         unpassed = sum(result.outcome != "passed" for result in self.run.results)
         return len(self.run.collection_errors) + 1000 * bool(self.run.broken), unpassed
 
     @property
-    def badness(self) -> tuple[int, int]:
+    def failure_counts(self) -> tuple[int, int]:
         """Lower is better. Tests that cannot even start weigh more than any that fail."""
-        blocked, unpassed = self.badness_of_run
+        blocked, unpassed = self.test_failures
         return blocked, unpassed + len(self.faults) + bool(self.quick and not self.quick.passed)
 
     @property
     def clean(self) -> bool:
-        return self.badness == (0, 0)
+        return self.failure_counts == (0, 0)
 
 
 class Checked(Stored):

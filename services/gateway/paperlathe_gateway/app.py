@@ -10,10 +10,10 @@ from typing import Any
 from fastapi import FastAPI, Request, Response
 from starlette.routing import Route
 
-from paperlathe.erasure import sweeping
-from paperlathe.job import Backends
-from paperlathe.probes import probe_routes
-from paperlathe.scratch import remove_abandoned
+from paperlathe.runtime.erasure import sweeping
+from paperlathe.runtime.job import Backends
+from paperlathe.runtime.probes import probe_routes
+from paperlathe.runtime.scratch import remove_abandoned
 from paperlathe_gateway.failures import LastResort, answer_failure
 from paperlathe_gateway.guard import Guard, owners_of
 from paperlathe_gateway.mcp_server.route import McpEndpoint

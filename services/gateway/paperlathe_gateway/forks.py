@@ -3,11 +3,11 @@
 import asyncio
 
 from paperlathe.api import Fork, JobView
-from paperlathe.erasure import creating
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Forked
-from paperlathe.job import Job, new_job_id
 from paperlathe.request import JobRequest
+from paperlathe.runtime.erasure import creating
+from paperlathe.runtime.job import Job, new_job_id
 from paperlathe.state import JobState
 from paperlathe_gateway.allowance import check_choice, room_for
 from paperlathe_gateway.inheritance import STAGES, inherit, precedes

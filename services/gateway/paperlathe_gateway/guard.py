@@ -12,8 +12,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from paperlathe.api import LOCAL_OWNER, Throttled, Unauthorized
 from paperlathe.errors import InputError, PaperlatheError
 from paperlathe.formats import digest_of
+from paperlathe.net.transfer import is_loopback, too_large, upload_bytes
 from paperlathe.settings import Settings
-from paperlathe.transfer import is_loopback, too_large, upload_bytes
 from paperlathe_gateway.bodies import FORM, media_type
 from paperlathe_gateway.problems import problem_response
 

@@ -6,11 +6,11 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from paperlathe.api import JobPage, JobView, stage_of
-from paperlathe.erasure import erase
 from paperlathe.errors import Conflict, NotFound, Unavailable
 from paperlathe.events import Finished, ModelCalled
-from paperlathe.job import Backends, Job
 from paperlathe.names import TOKEN
+from paperlathe.runtime.erasure import erase
+from paperlathe.runtime.job import Backends, Job
 from paperlathe.state import JobState, usage_of
 
 logger = logging.getLogger(__name__)

@@ -9,8 +9,8 @@ from typing import Any
 from paperlathe.api import BlockHtml, DocumentHtml, FileHtml, ProseHtml
 from paperlathe.document import Block, Document
 from paperlathe.errors import InputError
-from paperlathe.highlighting import highlight_lines
-from paperlathe.markup import latex_to_mathml, markdown_to_html, printable, text_to_html
+from paperlathe.rendering.highlighting import highlight_lines
+from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, printable, text_to_html
 from paperlathe.report import Report
 from paperlathe_gateway import results
 from paperlathe_gateway.jobs import Caller

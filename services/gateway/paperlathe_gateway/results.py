@@ -10,10 +10,10 @@ from paperlathe.api import DocumentView
 from paperlathe.document import Document, Segments
 from paperlathe.errors import Conflict, NotFound
 from paperlathe.events import Finished, Outputs
-from paperlathe.job import Job
 from paperlathe.model.recording import recording_files
 from paperlathe.plan import CodePlan
 from paperlathe.report import Problem, Report, TracedRequirement
+from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 from paperlathe_gateway.jobs import Caller
 

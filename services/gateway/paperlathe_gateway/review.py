@@ -6,9 +6,9 @@ from paperlathe.api import Decision, JobView, PlanView, explain
 from paperlathe.document import Document
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import PlanDecided
-from paperlathe.job import Job
 from paperlathe.plan import PLAN, CodePlan, ResearchPlan
 from paperlathe.plan_checks import plan_faults
+from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 from paperlathe_gateway.jobs import Caller, read_job
 

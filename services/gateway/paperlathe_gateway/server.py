@@ -10,8 +10,8 @@ import uvicorn
 from fastapi import FastAPI
 
 from paperlathe.errors import InputError, Unavailable
+from paperlathe.net.transfer import is_loopback
 from paperlathe.settings import Settings
-from paperlathe.transfer import is_loopback
 from paperlathe_gateway.guard import owners_of
 
 GRACE_SECONDS = 10

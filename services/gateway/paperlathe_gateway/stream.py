@@ -7,7 +7,7 @@ from fastapi.sse import KEEPALIVE_COMMENT, format_sse_event
 
 from paperlathe.errors import Unavailable
 from paperlathe.events import Deleted, Finished, Record
-from paperlathe.job import Job
+from paperlathe.runtime.job import Job
 
 
 def is_last(record: Record) -> bool:

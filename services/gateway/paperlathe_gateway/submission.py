@@ -12,15 +12,15 @@ from typing import IO
 
 from paperlathe.api import JobView, Submission
 from paperlathe.demo import DEMO_MODEL, DEMO_PAPER
-from paperlathe.erasure import creating
 from paperlathe.errors import Conflict, InputError, LimitExceeded
 from paperlathe.events import Submitted
 from paperlathe.formats import digest_of
-from paperlathe.job import new_job_id
-from paperlathe.locator import is_remote
+from paperlathe.net.locator import is_remote
+from paperlathe.net.transfer import too_large, upload_bytes
 from paperlathe.request import JobOptions, JobRequest, Source
-from paperlathe.scratch import scratch_folder
-from paperlathe.transfer import too_large, upload_bytes
+from paperlathe.runtime.erasure import creating
+from paperlathe.runtime.job import new_job_id
+from paperlathe.runtime.scratch import scratch_folder
 from paperlathe_gateway.allowance import check_choice, room_for
 from paperlathe_gateway.jobs import Caller, read_job
 

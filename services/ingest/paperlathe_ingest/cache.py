@@ -13,7 +13,7 @@ from pydantic import TypeAdapter
 
 from paperlathe import document, text
 from paperlathe.formats import digest_of
-from paperlathe.scratch import scratch_folder
+from paperlathe.runtime.scratch import scratch_folder
 from paperlathe_ingest.formats import Limits
 from paperlathe_ingest.reading import Reading
 

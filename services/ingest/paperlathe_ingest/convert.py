@@ -8,7 +8,7 @@ from pathlib import Path
 
 from paperlathe.document import Document
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.locator import arxiv_id
+from paperlathe.net.locator import arxiv_id
 from paperlathe.settings import Settings
 from paperlathe.text import printable
 from paperlathe_ingest import cache as cached

@@ -3,8 +3,8 @@
 from paperlathe.document import Document
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.events import Ingested, Submitted
-from paperlathe.job import Job, Service
-from paperlathe.transfer import too_large, upload_bytes
+from paperlathe.net.transfer import too_large, upload_bytes
+from paperlathe.runtime.job import Job, Service
 from paperlathe_ingest.convert import Converted, convert
 from paperlathe_ingest.locate import download
 

@@ -14,7 +14,7 @@ from weakref import WeakKeyDictionary
 import psutil
 
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.scratch import scratch_folder
+from paperlathe.runtime.scratch import scratch_folder
 from paperlathe.settings import Settings
 from paperlathe_ingest.cache import load_reading
 from paperlathe_ingest.formats import MB, Limits

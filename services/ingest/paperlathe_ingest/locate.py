@@ -5,8 +5,8 @@ from pathlib import PurePosixPath
 from urllib.parse import unquote, urlsplit
 
 from paperlathe.errors import InputError
-from paperlathe.fetch import Fetcher
-from paperlathe.locator import arxiv_id
+from paperlathe.net.fetch import Fetcher
+from paperlathe.net.locator import arxiv_id
 from paperlathe.settings import Settings
 
 

@@ -3,7 +3,7 @@
 import re
 
 from paperlathe.document import Block, Reference
-from paperlathe.locator import ARXIV_ID
+from paperlathe.net.locator import ARXIV_ID
 
 _URL = re.compile(
     r"(?:https?://|(?<![\w./@-])(?:www\.|(?:github|gitlab)\.com/))[^\s<>\"`{}|\\\u3000-\u9fff\uff00-\uffef]+"

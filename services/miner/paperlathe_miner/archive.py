@@ -16,7 +16,7 @@ from pathlib import PurePosixPath
 from typing import IO, cast
 
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.fetch import MB
+from paperlathe.net.fetch import MB
 from paperlathe_miner.licence import LICENCE_FILE, MANIFESTS
 from paperlathe_miner.symbols import GRAMMARS
 

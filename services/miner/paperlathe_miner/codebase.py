@@ -10,8 +10,8 @@ from pathlib import Path
 from paperlathe.errors import InputError
 from paperlathe.formats import Stored, digest_of
 from paperlathe.mining import Repository, Snippet
-from paperlathe.search import Index
-from paperlathe.snippets import SIDE_CODE
+from paperlathe.retrieval.search import Index
+from paperlathe.retrieval.snippets import SIDE_CODE
 from paperlathe.text import decode
 from paperlathe_miner.archive import Tree, is_readme
 from paperlathe_miner.licence import licence_of

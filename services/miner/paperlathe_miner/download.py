@@ -4,7 +4,7 @@ import asyncio
 from urllib.parse import urlsplit
 
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.fetch import MB, Fetcher, FetchError
+from paperlathe.net.fetch import MB, Fetcher, FetchError
 from paperlathe.settings import Settings
 from paperlathe_miner.archive import read_archive
 from paperlathe_miner.codebase import Cache, Codebase, index_tree

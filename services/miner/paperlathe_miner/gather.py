@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from paperlathe.document import Document, Segments
 from paperlathe.errors import PaperlatheError
-from paperlathe.fetch import Fetcher
-from paperlathe.job import Job
+from paperlathe.net.fetch import Fetcher
 from paperlathe.request import JobRequest
+from paperlathe.runtime.job import Job
 from paperlathe_miner import download, github
 from paperlathe_miner.citations import most_relevant
 from paperlathe_miner.codebase import Codebase, trim

@@ -6,7 +6,7 @@ from urllib.parse import urlencode
 from pydantic import BaseModel, ValidationError
 
 from paperlathe.errors import InputError
-from paperlathe.fetch import Fetcher, FetchError
+from paperlathe.net.fetch import Fetcher, FetchError
 from paperlathe.settings import Settings
 from paperlathe_miner.links import squashed
 

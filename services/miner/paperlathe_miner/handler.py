@@ -4,9 +4,9 @@ import asyncio
 
 from paperlathe.document import Document, Segments
 from paperlathe.events import Mined, Segmented
-from paperlathe.job import Job, Service
 from paperlathe.mining import Findings, Lead
-from paperlathe.research.websearch import SearchFailed, providers_of, search
+from paperlathe.net.websearch import SearchFailed, providers_of, search
+from paperlathe.runtime.job import Job, Service
 from paperlathe.state import JobState
 from paperlathe_miner.gather import Gathering
 from paperlathe_miner.links import code_links

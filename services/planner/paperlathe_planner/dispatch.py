@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 
 from paperlathe.events import CodeReady, Finished, Outputs, ResearchReady, Step, StepDone
 from paperlathe.formats import Stored
-from paperlathe.job import Job
 from paperlathe.model.budget import calls_at_once
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.research import Notes
+from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
 from paperlathe_planner.inputs import code_inputs

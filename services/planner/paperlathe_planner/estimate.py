@@ -1,9 +1,9 @@
 """A rough forecast of what a plan will take, for whoever reviews it."""
 
-from paperlathe.job import Job
 from paperlathe.model import Model
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.research import LIMITS, Limits
+from paperlathe.runtime.job import Job
 
 CALLS_PER_MODULE = 5
 """Code, tests and review, and on average one repair and one sharper test."""

@@ -7,9 +7,9 @@ from pydantic import BaseModel, Field
 
 from paperlathe.document import Block, Document
 from paperlathe.errors import BadReply
-from paperlathe.passages import Passages
 from paperlathe.plan import Claim, Passage, Requirement, RequirementKind, SetAside
-from paperlathe.quotes import QuoteFinder, restore_backslashes, states
+from paperlathe.retrieval.passages import Passages
+from paperlathe.retrieval.quotes import QuoteFinder, restore_backslashes, states
 
 QUOTABLE_WHOLE = ("equation", "algorithm", "table", "figure", "code")
 QUOTE_CHARS = 600

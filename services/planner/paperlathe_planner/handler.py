@@ -14,8 +14,8 @@ from paperlathe.events import (
     StepDone,
     Submitted,
 )
-from paperlathe.job import Job, Service
 from paperlathe.plan import CodePlan, ResearchPlan
+from paperlathe.runtime.job import Job, Service
 from paperlathe_planner.dispatch import advance, answer
 from paperlathe_planner.estimate import estimate
 from paperlathe_planner.planning import make_plan, revise_plan

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from paperlathe.document import fenced
 from paperlathe.errors import BadReply
 from paperlathe.model.parsing import parse_json
+from paperlathe.model.sections import Section, split_sections
 from paperlathe.plan import CodePlan, Module, Project, SetAside
 from paperlathe.plan_checks import contract_fault, outline_faults
-from paperlathe.sections import Section, split_sections
 from paperlathe.settings import Settings
 from paperlathe_planner.grounding import DraftRequirement, Extracted, Grounding
 

@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
-from paperlathe.concurrency import together
 from paperlathe.document import Document
 from paperlathe.errors import BadReply
 from paperlathe.events import PlanDecided
-from paperlathe.excerpts import passage_parts, requirement_lines, with_ids
 from paperlathe.formats import digest_of
-from paperlathe.job import Job
 from paperlathe.model import CutOff, Model, Part, Prompt
+from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Module
 from paperlathe.plan_checks import contract_fault
 from paperlathe.request import JobRequest
-from paperlathe.sections import split_sections
+from paperlathe.retrieval.excerpts import passage_parts, requirement_lines, with_ids
+from paperlathe.runtime.concurrency import together
+from paperlathe.runtime.job import Job
 from paperlathe_planner.grounding import Extracted, Grounding
 from paperlathe_planner.outline import PlanReader, as_reply
 from paperlathe_planner.requirements import PROMPTS, extract

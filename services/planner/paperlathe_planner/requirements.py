@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 from pydantic import BaseModel
 
-from paperlathe.concurrency import together
 from paperlathe.document import Block, Document, Segments
 from paperlathe.errors import BadReply
-from paperlathe.excerpts import crops_of, with_ids
 from paperlathe.formats import digest_of
-from paperlathe.job import Job
 from paperlathe.model import CutOff, Model, Part, Prompt, Templates, TooLong, estimate_tokens
+from paperlathe.retrieval.excerpts import crops_of, with_ids
+from paperlathe.runtime.concurrency import together
+from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 from paperlathe_planner.grounding import Draft, Extracted, Grounding, label_of
 

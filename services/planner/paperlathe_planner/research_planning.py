@@ -6,7 +6,6 @@ from paperlathe.document import Document
 from paperlathe.errors import BadReply
 from paperlathe.events import PlanDecided
 from paperlathe.formats import digest_of
-from paperlathe.job import Job
 from paperlathe.mining import Findings
 from paperlathe.model import Model, Part, Prompt
 from paperlathe.plan import ResearchPlan, ResearchTask
@@ -14,8 +13,9 @@ from paperlathe.plan_checks import MAX_RESEARCH_TASKS, plan_faults
 from paperlathe.research import LIMITS
 from paperlathe.research.evidence import PROMPTS as SHARED
 from paperlathe.research.evidence import question_part
-from paperlathe.research.language import script_language
 from paperlathe.research.library import describe_places, split_documents
+from paperlathe.retrieval.language import script_language
+from paperlathe.runtime.job import Job
 from paperlathe_planner.requirements import PROMPTS
 
 

@@ -5,12 +5,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from paperlathe.document import Document
-from paperlathe.erasure import CHILD_OWNER, creating, erase
 from paperlathe.errors import InputError, JobEnded, NotFound, Unavailable
 from paperlathe.events import Submitted
 from paperlathe.formats import digest_of
-from paperlathe.job import Job
 from paperlathe.request import JobRequest, Source
+from paperlathe.runtime.erasure import CHILD_OWNER, creating, erase
+from paperlathe.runtime.job import Job
 
 
 @asynccontextmanager

@@ -5,14 +5,14 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from paperlathe.concurrency import together
-from paperlathe.locator import arxiv_id
 from paperlathe.mining import Lead
 from paperlathe.model import Part
+from paperlathe.net.locator import arxiv_id
 from paperlathe.research import Origin
 from paperlathe.research.step import ResearchStep
+from paperlathe.runtime.concurrency import together
+from paperlathe_researcher.open_sources import OpenSources, interleaved
 from paperlathe_researcher.outside import Got, Outside
-from paperlathe_researcher.shelf import Shelf, interleaved
 
 WAVES = 2
 """The second takes the next results in place of those that could not be read."""
@@ -34,8 +34,8 @@ class Searches(BaseModel):
 
 
 class Gathering:
-    def __init__(self, work: ResearchStep, shelf: Shelf, outside: Outside) -> None:
-        self._work, self._shelf, self._outside = work, shelf, outside
+    def __init__(self, work: ResearchStep, open_sources: OpenSources, outside: Outside) -> None:
+        self._work, self._open_sources, self._outside = work, open_sources, outside
         self._tried: set[str] = set()
         self.errors: list[str] = []
 
@@ -50,15 +50,18 @@ class Gathering:
         return await asyncio.to_thread(self._excerpts, queries, [*found, *called])
 
     def _excerpts(self, queries: list[Query], opened: list[str]) -> list[Part]:
-        shelf, words = self._shelf, " ".join([self._work.task.goal, *(q.text for q in queries)])
+        open_sources, words = (
+            self._open_sources,
+            " ".join([self._work.task.goal, *(q.text for q in queries)]),
+        )
         rankings = [
-            shelf.search_source(query.where, query.text)
-            if query.where in shelf.sources
-            else shelf.search_documents(query.text)
+            open_sources.search_source(query.where, query.text)
+            if query.where in open_sources.sources
+            else open_sources.search_documents(query.text)
             for query in queries
         ]
-        rankings += [shelf.search_source(name, words) for name in opened]
-        return shelf.excerpts(rankings, self._work.limits.reading_tokens)
+        rankings += [open_sources.search_source(name, words) for name in opened]
+        return open_sources.excerpts(rankings, self._work.limits.reading_tokens)
 
     async def _open_results(self, queries: list[Query]) -> list[str]:
         outside, skip = self._outside, frozenset(self._tried)
@@ -80,7 +83,7 @@ class Gathering:
             if page.document:
                 paper = arxiv_id(lead.url)
                 origin = Origin(kind="arxiv" if paper else "web", title=lead.title, name=lead.url)
-                opened.append(self._shelf.add("W", origin, page.document))
+                opened.append(self._open_sources.add("W", origin, page.document))
                 await self._work.job.progress(self._work.step.id, f"Read {lead.title}")
             else:
                 self.errors.append(f"A search result could not be read. {page.error}")
@@ -91,7 +94,9 @@ class Gathering:
         results = [await self._outside.call(use.tool, use.arguments) for use in uses]
         await self._note_errors(results)
         return [
-            self._shelf.add("T", Origin(kind="tool", title=use.tool, name=use.tool), got.document)
+            self._open_sources.add(
+                "T", Origin(kind="tool", title=use.tool, name=use.tool), got.document
+            )
             for use, got in zip(uses, results, strict=True)
             if got.document
         ]

@@ -8,7 +8,7 @@ from paperlathe.errors import BadReply
 from paperlathe.research import Finding
 from paperlathe.research.links import has_link
 from paperlathe.research.numbers import unbacked_numbers
-from paperlathe_researcher.shelf import Source
+from paperlathe_researcher.open_sources import Source
 
 QUOTE_CHARS = 2500
 

@@ -3,8 +3,8 @@
 from collections.abc import Awaitable, Callable
 
 from paperlathe.events import ResearchReady, StepDone
-from paperlathe.job import Job, Service
 from paperlathe.research.step import ResearchStep
+from paperlathe.runtime.job import Job, Service
 from paperlathe_researcher.inquiry import research
 from paperlathe_researcher.replan import replan
 from paperlathe_researcher.report import report

@@ -11,15 +11,15 @@ from paperlathe.document import Document
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt, Templates
+from paperlathe.net.websearch import providers_of
 from paperlathe.research import Finding, Notes
 from paperlathe.research.library import describe_places, split_documents
 from paperlathe.research.links import without_links
 from paperlathe.research.step import ResearchStep
-from paperlathe.research.websearch import providers_of
 from paperlathe_researcher.gathering import Gathering, Query, Searches
 from paperlathe_researcher.grounding import Noted, ground
+from paperlathe_researcher.open_sources import OpenSources
 from paperlathe_researcher.outside import Outside
-from paperlathe_researcher.shelf import Shelf
 
 PROMPTS = Templates("paperlathe_researcher")
 FINDINGS_A_ROUND = 12
@@ -40,12 +40,12 @@ class Reading(Searches, Mended):
 async def research(work: ResearchStep) -> StepDone:
     job, settings, offline = work.job, work.job.settings, work.inputs.offline
     joined = await job.load(Document, work.inputs.document)
-    library, shelf = split_documents(joined, (await job.state()).request), Shelf()
+    library, open_sources = split_documents(joined, (await job.state()).request), OpenSources()
     for origin, document in library.values():
-        shelf.add("D", origin, document)
+        open_sources.add("D", origin, document)
     tools = [] if offline else await work.model.outside_tools("researcher")
     providers = {} if offline else providers_of(settings)
-    gathering = Gathering(work, shelf, Outside(work, providers, {t.name: t for t in tools}))
+    gathering = Gathering(work, open_sources, Outside(work, providers, {t.name: t for t in tools}))
     searching = PROMPTS.render(
         "searching",
         places=describe_places(library, settings, offline=offline),
@@ -53,7 +53,7 @@ async def research(work: ResearchStep) -> StepDone:
         most=work.limits.queries,
     )
     places = [*providers, *(["documents", *library] if library else [])]
-    inquiry = _Inquiry(work, shelf, gathering, Part(searching), places)
+    inquiry = _Inquiry(work, open_sources, gathering, Part(searching), places)
     try:
         await inquiry.run()
     except (BadReply, BudgetSpent) as error:
@@ -67,7 +67,7 @@ async def research(work: ResearchStep) -> StepDone:
 @dataclass
 class _Inquiry:
     work: ResearchStep
-    shelf: Shelf
+    open_sources: OpenSources
     gathering: Gathering
     searching: Part
     places: list[str]
@@ -135,7 +135,7 @@ class _Inquiry:
         return reading
 
     async def _keep(self, noted: list[Noted]) -> list[tuple[Noted, str]]:
-        found, faulty = await asyncio.to_thread(ground, noted, self.shelf.sources)
+        found, faulty = await asyncio.to_thread(ground, noted, self.open_sources.sources)
         self.findings += [finding for finding in found if finding not in self.findings]
         return faulty
 

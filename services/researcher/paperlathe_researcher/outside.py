@@ -8,15 +8,15 @@ from urllib.parse import urlsplit
 
 from paperlathe.document import Block, Document
 from paperlathe.errors import BadReply, InputError
-from paperlathe.fetch import MB, AddressRefused, Fetcher
 from paperlathe.formats import Stored, digest_of
-from paperlathe.locator import arxiv_id
 from paperlathe.mining import Lead
 from paperlathe.model import Tool
 from paperlathe.model.calls import Calls
+from paperlathe.net.fetch import MB, AddressRefused, Fetcher
+from paperlathe.net.locator import arxiv_id
+from paperlathe.net.websearch import Provider, SearchFailed, search
+from paperlathe.net.websearch.keyless import user_agent
 from paperlathe.research.step import ResearchStep
-from paperlathe.research.websearch import Provider, SearchFailed, search
-from paperlathe.research.websearch.keyless import user_agent
 from paperlathe_researcher.conversion import child_of, convert
 
 

@@ -4,7 +4,7 @@ import asyncio
 
 from paperlathe.document import Document
 from paperlathe.events import Ingested, Segmented
-from paperlathe.job import Job, Service
+from paperlathe.runtime.job import Job, Service
 from paperlathe_segmenter.segment import segment
 
 

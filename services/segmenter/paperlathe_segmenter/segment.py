@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paperlathe.document import Block, Document, Segment, SegmentRole, Segments
-from paperlathe.passages import equation_context
+from paperlathe.retrieval.passages import equation_context
 from paperlathe.settings.reading import ReadingSettings
 from paperlathe.text import count_tokens
 from paperlathe_segmenter.roles import role_of

@@ -19,8 +19,8 @@ import psutil
 from paperlathe.errors import BudgetSpent
 from paperlathe.events import CallRenewed, CallReserved, ModelCalled
 from paperlathe.formats import digest_of
-from paperlathe.job import Job, persist
 from paperlathe.model.reply import CallKey, Reply
+from paperlathe.runtime.job import Job, persist
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
 

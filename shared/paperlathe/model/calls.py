@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from paperlathe.events import ToolCalled
-from paperlathe.job import Job
 from paperlathe.model.budget import Bill, Claim, despite_cancelling
 from paperlathe.model.choice import choose_model
 from paperlathe.model.fitting import Transcript
@@ -14,6 +13,7 @@ from paperlathe.model.live import LiveCall
 from paperlathe.model.profile import profile_of
 from paperlathe.model.recording import REPLAY, open_recording, recorded_name
 from paperlathe.model.reply import CallKey, Reply
+from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
 

@@ -8,7 +8,6 @@ from typing import TypeVar, overload
 from pydantic import BaseModel
 
 from paperlathe.errors import BadReply
-from paperlathe.job import Job
 from paperlathe.model.calls import Calls
 from paperlathe.model.conversation import Conversation
 from paperlathe.model.outside import outside_tools
@@ -17,6 +16,7 @@ from paperlathe.model.profile import UNKNOWN_CONTEXT, UNKNOWN_OUTPUT_TOKENS, pro
 from paperlathe.model.prompt import TEMPLATES, Part, Prompt
 from paperlathe.model.recording import REPLAY
 from paperlathe.model.tools import Tool
+from paperlathe.runtime.job import Job
 
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)

@@ -7,16 +7,16 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from paperlathe.errors import BadReply, ModelUnusable
-from paperlathe.job import Job
 from paperlathe.model.budget import Claim
 from paperlathe.model.choice import endpoint_of, key_variables
 from paperlathe.model.failures import Failure, diagnose
 from paperlathe.model.fitting import TooLong, Transcript, fit
-from paperlathe.model.pace import LONGEST_PAUSE
 from paperlathe.model.profile import Profile
 from paperlathe.model.reply import CallKey
 from paperlathe.model.stream import Stream
 from paperlathe.model.wire import Feature, features_of, request_body, restrict
+from paperlathe.runtime.job import Job
+from paperlathe.runtime.pace import LONGEST_PAUSE
 
 UNPROVEN_PATIENCE = {"unreachable": 3.0, "down": 30.0}
 """Seconds for a model that has never answered, which is more likely a typo than an outage."""

@@ -14,8 +14,8 @@ from typing import Any
 from paperlathe.errors import ModelUnusable
 from paperlathe.model.choice import LOCAL_EXAMPLE, check_model, endpoint_of
 from paperlathe.model.fitting import Transcript
-from paperlathe.model.pace import Pace
 from paperlathe.model.wire import Feature
+from paperlathe.runtime.pace import Pace
 from paperlathe.settings import Settings
 
 UNKNOWN_CONTEXT = 128_000

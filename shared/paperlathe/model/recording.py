@@ -13,8 +13,8 @@ from pydantic import StringConstraints, ValidationError
 from paperlathe.demo import DEMO_REPLIES
 from paperlathe.errors import InputError, ModelUnusable
 from paperlathe.formats import Stored, Value
-from paperlathe.job import Job
 from paperlathe.model.reply import CallKey, Reply, ToolCall
+from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 
 REPLAY = "replay:"

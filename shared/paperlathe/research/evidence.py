@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from paperlathe.job import Job
 from paperlathe.model import Part, Templates
 from paperlathe.research import Computation, Finding, Notes, ResearchInputs
+from paperlathe.runtime.job import Job
 
 PROMPTS = Templates("paperlathe.research")
 SHOWN_ROWS = 40

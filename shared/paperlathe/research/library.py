@@ -3,10 +3,10 @@
 from itertools import groupby
 
 from paperlathe.document import Document
+from paperlathe.net.websearch import providers_of
 from paperlathe.request import JobRequest
 from paperlathe.research import Origin
 from paperlathe.research.evidence import PROMPTS
-from paperlathe.research.websearch import providers_of
 from paperlathe.settings import Settings
 
 OPENING_CHARS = 400

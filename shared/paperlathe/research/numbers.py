@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from paperlathe.quotes import DASHES, DECIMAL, NUMBER_WORDS, SCALES
+from paperlathe.retrieval.quotes import DASHES, DECIMAL, NUMBER_WORDS, SCALES
 
 _SCALES = SCALES | {"percent": 0.01, "b": 1e9, "trillion": 1e12, "百万": 1e6, "亿": 1e8}
 _NUMBER = re.compile(

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import Step, StepDone, StepStatus
-from paperlathe.job import Job
 from paperlathe.model import Model, Part
 from paperlathe.model.prompt import shorten
 from paperlathe.plan import ResearchTask
 from paperlathe.research import LIMITS, Limits, Notes, ResearchInputs
 from paperlathe.research.evidence import Evidence, question_part
 from paperlathe.research.links import without_links
+from paperlathe.runtime.job import Job
 
 CAUSE_CHARS = 600
 

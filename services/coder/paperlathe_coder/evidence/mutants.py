@@ -6,11 +6,11 @@ from collections.abc import Sequence
 
 from paperlathe.formats import digest_of
 from paperlathe.plan import Requirement
-from paperlathe_coder.evidence.hyperparameters import literal_mutants, stated_value
-from paperlathe_coder.evidence.marks import Mark
-from paperlathe_coder.evidence.operators import Site, sites_in
-from paperlathe_coder.evidence.source import Edit
-from paperlathe_coder.evidence.statements import own_statements
+from paperlathe_coder.python.hyperparameters import literal_mutants, stated_value
+from paperlathe_coder.python.marks import Mark
+from paperlathe_coder.python.operators import Site, sites_in
+from paperlathe_coder.python.source import Edit
+from paperlathe_coder.python.statements import own_statements
 
 
 def choose_mutants(requirement: Requirement, marks: Sequence[Mark], count: int) -> list[Edit]:

@@ -10,13 +10,13 @@ from pydantic import ValidationError
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.plan import CodePlan
 from paperlathe.report import Mutant, Problem, Report
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.environment import prepare
 from paperlathe.settings import Settings
 from paperlathe.text import decode
-from paperlathe_coder.environment import prepare
-from paperlathe_coder.evidence.bench import Bench
-from paperlathe_coder.evidence.source import Files, is_test_file, read_source
+from paperlathe_coder.evidence.harness import Harness
 from paperlathe_coder.evidence.verdict import judge, outcome_of, problems_of
-from paperlathe_coder.sandbox import choose_sandbox
+from paperlathe_coder.python.source import Files, is_test_file, read_source
 
 PLAN = "paperlathe-plan.json"
 MAX_FILE_BYTES = 20 << 20
@@ -46,9 +46,9 @@ async def audit_folder(settings: Settings, folder: Path) -> Report:
         message = "The code was not run: there is no working sandbox. `paperlathe doctor` says why."
         problems.append(Problem(message=message))
     elif any(module.is_python for module in plan.modules) or any(map(is_test_file, files)):
-        bench = Bench(sandbox, await prepare(settings, _dependencies(plan, files)))
-        run = await bench.test(files)
-        mutants = await bench.mutate(files, plan.requirements, run, settings.mutants)
+        harness = Harness(sandbox, await prepare(settings, _dependencies(plan, files)))
+        run = await harness.test(files)
+        mutants = await harness.mutate(files, plan.requirements, run, settings.mutants)
         problems += problems_of(run)
     else:
         problems.append(Problem(message="The code was not run: it has no Python tests."))

@@ -6,13 +6,13 @@ from collections.abc import Mapping, Sequence
 from paperlathe.events import Outcome
 from paperlathe.plan import Requirement
 from paperlathe.report import Mutant, Problem, RequirementStatus, TestResult, TracedRequirement
-from paperlathe_coder.evidence.hyperparameters import stated_value, wrong_literal
-from paperlathe_coder.evidence.marks import Mark, find_marks
 from paperlathe_coder.evidence.mutants import choose_mutants
 from paperlathe_coder.evidence.results import TestRun
-from paperlathe_coder.evidence.source import Files
-from paperlathe_coder.evidence.statements import own_lines
 from paperlathe_coder.evidence.witnesses import disqualified, witnesses
+from paperlathe_coder.python.hyperparameters import stated_value, wrong_literal
+from paperlathe_coder.python.marks import Mark, find_marks
+from paperlathe_coder.python.source import Files
+from paperlathe_coder.python.statements import own_lines
 
 
 def judge(

@@ -4,10 +4,10 @@ from functools import lru_cache
 
 from paperlathe.plan import Requirement
 from paperlathe.report import TestResult
-from paperlathe_coder.evidence.hyperparameters import stated_value
 from paperlathe_coder.evidence.results import TestRun
-from paperlathe_coder.evidence.source import Files, read_source
-from paperlathe_coder.evidence.weak import weak_tests
+from paperlathe_coder.python.hyperparameters import stated_value
+from paperlathe_coder.python.source import Files, read_source
+from paperlathe_coder.python.weak import weak_tests
 
 _weak_tests = lru_cache(maxsize=256)(weak_tests)
 

@@ -6,16 +6,16 @@ from dataclasses import dataclass
 
 from paperlathe.errors import BadReply
 from paperlathe.model import Part, Prompt
+from paperlathe.model.sections import Section, split_sections
 from paperlathe.plan import Module
 from paperlathe.report import Change
-from paperlathe.sections import Section, split_sections
 from paperlathe.syntax import parse_python
-from paperlathe_coder import briefing
-from paperlathe_coder.edits import edited, encoded
+from paperlathe_coder.checks.inspection import requirements_named, tests_in, unreadable
+from paperlathe_coder.checks.scenarios import parse_scenarios
+from paperlathe_coder.context import StepContext, text_of
 from paperlathe_coder.evidence import Files, weak_tests
-from paperlathe_coder.inspection import requirements_named, tests_in, unreadable
-from paperlathe_coder.scenarios import parse_scenarios
-from paperlathe_coder.work import Work, text_of
+from paperlathe_coder.prompting import briefing
+from paperlathe_coder.prompting.edits import edited, encoded
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Ruling:
 
 
 async def rule(
-    work: Work,
+    context: StepContext,
     purpose: str,
     module: Module,
     path: str,
@@ -36,14 +36,16 @@ async def rule(
     failures: str,
 ) -> Ruling:
     before = text_of(files, path)
-    neighbours = [work.plan.module(name) for name in module.depends]
+    neighbours = [context.plan.module(name) for name in module.depends]
     task = briefing.PROMPTS.render("ruling_task", disputes=disputes, failures=failures, path=path)
     prompt = Prompt(
-        briefing.system(work, "ruling"),
+        briefing.system(context, "ruling"),
         [
-            *briefing.project_parts(work, [module]),
+            *briefing.project_parts(context, [module]),
             *(briefing.contract_part(each, files, briefing.NEIGHBOUR) for each in neighbours),
-            *await briefing.source_parts(work, work.plan.requirements_of(module), all_crops=True),
+            *await briefing.source_parts(
+                context, context.plan.requirements_of(module), all_crops=True
+            ),
             briefing.contract_part(module, files),
             *briefing.file_parts(files, [path]),
             Part(task),
@@ -67,7 +69,7 @@ async def rule(
         ]
         return Ruling(reason, corrected if changes else {}, changes)
 
-    return await work.model.ask("reviewer", purpose, prompt, parse, tries=2)
+    return await context.model.ask("reviewer", purpose, prompt, parse, tries=2)
 
 
 def changed_tests(path: str, before: str, after: str) -> list[str]:

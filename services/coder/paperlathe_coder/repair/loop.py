@@ -6,18 +6,18 @@ from dataclasses import dataclass, field
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepStatus
 from paperlathe.model import Part, Prompt
+from paperlathe.model.sections import Section, split_sections
 from paperlathe.plan_checks import contract_fault
 from paperlathe.report import Change
-from paperlathe.sections import Section, split_sections
-from paperlathe_coder import briefing
-from paperlathe_coder.diagnose import diagnose, tests_of
-from paperlathe_coder.edits import edited, encoded, path_in
+from paperlathe_coder.checks.diagnose import diagnose, tests_of
+from paperlathe_coder.context import StepContext, text_of
+from paperlathe_coder.prompting import briefing
+from paperlathe_coder.prompting.edits import edited, encoded, path_in
 from paperlathe_coder.repair.disputes import rule
 from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.symptoms import describe, implicated
-from paperlathe_coder.repair.tools import Workbench
+from paperlathe_coder.repair.tools import RepairTools
 from paperlathe_coder.results import Diagnosis
-from paperlathe_coder.work import Work, text_of
 
 PATIENCE = 2
 """Rounds in a row that may gain nothing."""
@@ -27,7 +27,7 @@ PATIENCE = 2
 class Repair:
     """`best` and `diagnosis` always hold the best version so far."""
 
-    work: Work
+    context: StepContext
     best: Draft
     diagnosis: Diagnosis
     starved: bool = False
@@ -46,23 +46,27 @@ class Repair:
         except BudgetSpent:
             self.starved = True
         except BadReply as error:
-            await self.work.job.warn(f"The repair in {self.work.step.id} was given up. {error}")
+            await self.context.job.warn(
+                f"The repair in {self.context.step.id} was given up. {error}"
+            )
 
     async def _rounds(self, purpose: str, objections: str) -> None:
-        work, bench = self.work, Workbench(self.work, self.best)
-        talk = work.model.converse("coder", purpose, await self._prompt(objections), bench.tools)
+        context, toolbox = self.context, RepairTools(self.context, self.best)
+        talk = context.model.converse(
+            "coder", purpose, await self._prompt(objections), toolbox.tools
+        )
         feedback, idle, latest = None, 0, self.diagnosis
         self._seen.add(describe(latest))
-        for number in range(1, work.job.settings.repair_rounds + 1):
-            await work.job.progress(work.step.id, f"Repair {number}")
-            before = bench.draft
+        for number in range(1, context.job.settings.repair_rounds + 1):
+            await context.job.progress(context.step.id, f"Repair {number}")
+            before = toolbox.draft
             notes = await self._apply(
-                await talk.reply(feedback), bench, latest, f"{purpose}{number}"
+                await talk.reply(feedback), toolbox, latest, f"{purpose}{number}"
             )
             gained = False
-            if bench.draft.files != before.files:
-                latest = await diagnose(work, bench.draft.files)
-                gained = await self._weigh(bench.draft, latest, ties_win=bool(objections))
+            if toolbox.draft.files != before.files:
+                latest = await diagnose(context, toolbox.draft.files)
+                gained = await self._weigh(toolbox.draft, latest, ties_win=bool(objections))
                 if latest.clean and not notes:
                     return
             elif not notes:
@@ -75,17 +79,17 @@ class Repair:
     async def _weigh(self, draft: Draft, latest: Diagnosis, *, ties_win: bool) -> bool:
         """Keep the draft if it is the best so far, and tell whether it is progress."""
         if (
-            latest.badness > self.diagnosis.badness
+            latest.failure_counts > self.diagnosis.failure_counts
             and draft.changed_tests != self.best.changed_tests
         ):
             # A ruling stands whatever becomes of the code, so the best code is measured against it.
-            tests = {path: draft.files[path] for path in tests_of(self.work.scope, draft.files)}
+            tests = {path: draft.files[path] for path in tests_of(self.context.scope, draft.files)}
             fresh = draft.changed_tests[len(self.best.changed_tests) :]
             self.best = self.best.with_tests(tests, list(fresh))
-            self.diagnosis = await diagnose(self.work, self.best.files)
+            self.diagnosis = await diagnose(self.context, self.best.files)
         better, tied = (
-            latest.badness < self.diagnosis.badness,
-            latest.badness == self.diagnosis.badness,
+            latest.failure_counts < self.diagnosis.failure_counts,
+            latest.failure_counts == self.diagnosis.failure_counts,
         )
         # Getting past one crash to the next is honest work, although as many tests fail.
         moved_on = tied and describe(latest) not in self._seen
@@ -95,7 +99,7 @@ class Repair:
         return better or moved_on
 
     async def _apply(
-        self, reply: str, bench: Workbench, latest: Diagnosis, purpose: str
+        self, reply: str, toolbox: RepairTools, latest: Diagnosis, purpose: str
     ) -> list[str]:
         """Carry the reply out on the draft, and return what the model must be told of it."""
         try:
@@ -103,7 +107,7 @@ class Repair:
         except BadReply as error:
             return [str(error)]
         self.last_words = first.prose
-        if first.fences and not sections and bench.draft == self.best:
+        if first.fences and not sections and toolbox.draft == self.best:
             return [
                 "Nothing was changed. Put each change under `### EDIT path` or `### FILE path`."
             ]
@@ -111,16 +115,16 @@ class Repair:
         for section in sections:
             try:
                 if section.keyword == "CONTRACT":
-                    self._amend(section, bench)
+                    self._amend(section, toolbox)
                 elif section.keyword != "DISPUTE":
-                    _edit(section, bench)
+                    _edit(section, toolbox)
             except BadReply as error:
                 notes.append(str(error))
         disputes = [section for section in sections if section.keyword == "DISPUTE"]
-        return notes + await self._settle(disputes, bench, latest, purpose)
+        return notes + await self._settle(disputes, toolbox, latest, purpose)
 
-    def _amend(self, section: Section, bench: Workbench) -> None:
-        module = next((each for each in self.work.scope if each.name == section.subject), None)
+    def _amend(self, section: Section, toolbox: RepairTools) -> None:
+        module = next((each for each in self.context.scope if each.name == section.subject), None)
         if module is None:
             raise BadReply(f"You may not amend the contract of {section.subject!r}.")
         if fault := contract_fault(module.model_copy(update={"contract": section.code})):
@@ -128,15 +132,15 @@ class Repair:
         if not section.prose:
             raise BadReply("Say why the contract is wrong, above the new one.")
         change = Change(subject=module.name, reason=section.prose)
-        bench.draft = bench.draft.with_contract(
+        toolbox.draft = toolbox.draft.with_contract(
             {module.contract_path: encoded(section.code)}, change
         )
 
     async def _settle(
-        self, disputes: Sequence[Section], bench: Workbench, latest: Diagnosis, purpose: str
+        self, disputes: Sequence[Section], toolbox: RepairTools, latest: Diagnosis, purpose: str
     ) -> list[str]:
-        files = bench.draft.files
-        owners = {path: m for m in self.work.scope for path in tests_of([m], files)}
+        files = toolbox.draft.files
+        owners = {path: m for m in self.context.scope for path in tests_of([m], files)}
         by_file: dict[str | None, list[Section]] = {}
         for dispute in disputes:
             by_file.setdefault(path_in(dispute, list(owners)), []).append(dispute)
@@ -147,7 +151,7 @@ class Repair:
                 continue
             try:
                 ruling = await rule(
-                    self.work,
+                    self.context,
                     f"{purpose}-ruling{at}",
                     owners[path],
                     path,
@@ -158,33 +162,33 @@ class Repair:
             except BadReply as error:
                 notes.append(f"No ruling could be had on {path}, so its tests stand. {error}")
                 continue
-            bench.draft = bench.draft.with_tests(ruling.files, ruling.changes)
+            toolbox.draft = toolbox.draft.with_tests(ruling.files, ruling.changes)
             if not ruling.changes:
                 notes.append(f"The tests in {path} stand: {ruling.reason}")
         return notes
 
     async def _prompt(self, objections: str) -> Prompt:
-        work, files = self.work, self.best.files
-        modules, symptoms = implicated(work, self.diagnosis), describe(self.diagnosis)
-        requirements = work.plan.requirements_of(*modules)
-        spare = None if work.step.subject else briefing.FILE
+        context, files = self.context, self.best.files
+        modules, symptoms = implicated(context, self.diagnosis), describe(self.diagnosis)
+        requirements = context.plan.requirements_of(*modules)
+        spare = None if context.step.subject else briefing.FILE
         others = sorted({name for m in modules for name in m.depends} - {m.name for m in modules})
         task = briefing.PROMPTS.render(
             "repair_task",
             symptoms=symptoms,
             objections=objections,
-            editable=[path for module in work.scope for path in module.files],
+            editable=[path for module in context.scope for path in module.files],
         )
         return Prompt(
-            briefing.system(work, "repair"),
+            briefing.system(context, "repair"),
             [
-                *briefing.project_parts(work, modules),
+                *briefing.project_parts(context, modules),
                 *(
-                    briefing.contract_part(work.plan.module(n), files, briefing.NEIGHBOUR)
+                    briefing.contract_part(context.plan.module(n), files, briefing.NEIGHBOUR)
                     for n in others
                 ),
-                *await briefing.snippet_parts(work, requirements),
-                *await briefing.source_parts(work, requirements),
+                *await briefing.snippet_parts(context, requirements),
+                *await briefing.source_parts(context, requirements),
                 *(briefing.contract_part(module, files, spare) for module in modules),
                 *briefing.file_parts(files, tests_of(modules, files), briefing.FILE + 1),
                 *briefing.file_parts(files, [path for m in modules for path in m.files], spare),
@@ -193,9 +197,9 @@ class Repair:
         )
 
 
-def _edit(section: Section, bench: Workbench) -> None:
-    path = path_in(section, bench.editable)
+def _edit(section: Section, toolbox: RepairTools) -> None:
+    path = path_in(section, toolbox.editable)
     if path is None:
-        raise bench.refusal(section.subject)
-    text = text_of(bench.draft.files, path) if path in bench.draft.files else ""
-    bench.draft = bench.draft.with_files({path: encoded(edited(text, section))})
+        raise toolbox.refusal(section.subject)
+    text = text_of(toolbox.draft.files, path) if path in toolbox.draft.files else ""
+    toolbox.draft = toolbox.draft.with_files({path: encoded(edited(text, section))})

@@ -4,9 +4,9 @@ import re
 
 from paperlathe.document import fenced
 from paperlathe.plan import Module
-from paperlathe_coder.briefing import clipped
+from paperlathe_coder.context import StepContext
+from paperlathe_coder.prompting.briefing import clipped
 from paperlathe_coder.results import Diagnosis
-from paperlathe_coder.work import Work
 
 SHOWN, CHARS = 8, 2500
 
@@ -30,15 +30,15 @@ def describe(diagnosis: Diagnosis) -> str:
     return re.sub(r" at 0x[0-9a-f]+", "", text)
 
 
-def implicated(work: Work, diagnosis: Diagnosis) -> list[Module]:
+def implicated(context: StepContext, diagnosis: Diagnosis) -> list[Module]:
     """The modules whose files a repair should start from."""
-    if work.step.subject:
-        return work.scope
-    text, entry = describe(diagnosis), work.plan.project.entry
+    if context.step.subject:
+        return context.scope
+    text, entry = describe(diagnosis), context.plan.project.entry
     failed_to_start = diagnosis.quick and not diagnosis.quick.passed
     return [
         module
-        for module in work.scope
+        for module in context.scope
         if any(path in text for path in module.all_paths)
         or (failed_to_start and module.import_name == entry)
     ]

@@ -3,17 +3,17 @@
 from pydantic import BaseModel, Field
 
 from paperlathe.errors import BadReply
-from paperlathe.excerpts import with_ids
 from paperlathe.model import Tool
-from paperlathe.passages import Passages
-from paperlathe_coder.briefing import clipped
-from paperlathe_coder.diagnose import diagnose
-from paperlathe_coder.edits import encoded, replaced
-from paperlathe_coder.folders import laid_out
+from paperlathe.retrieval.excerpts import with_ids
+from paperlathe.retrieval.passages import Passages
+from paperlathe.sandbox.folders import laid_out
+from paperlathe_coder.checks.diagnose import diagnose
+from paperlathe_coder.context import StepContext, text_of
+from paperlathe_coder.prompting.briefing import clipped
+from paperlathe_coder.prompting.edits import encoded, replaced
+from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.symptoms import describe
-from paperlathe_coder.scaffold import runnable
-from paperlathe_coder.work import Work, text_of
 
 OUTPUT_CHARS, MATCHES, PASSAGES, SECONDS = 20_000, 40, 5, 60
 
@@ -41,12 +41,12 @@ class Nothing(BaseModel):
     pass
 
 
-class Workbench:
+class RepairTools:
     """Holds the draft that the tools and the model's replies both change."""
 
-    def __init__(self, work: Work, draft: Draft) -> None:
-        self.work, self.draft = work, draft
-        self.editable = [path for module in work.scope for path in module.files]
+    def __init__(self, context: StepContext, draft: Draft) -> None:
+        self.context, self.draft = context, draft
+        self.editable = [path for module in context.scope for path in module.files]
 
     @property
     def tools(self) -> list[Tool]:
@@ -96,7 +96,7 @@ class Workbench:
         return "\n".join(found[:MATCHES]) or "No line holds that text."
 
     async def _look_up(self, call: Search) -> str:
-        document = await self.work.document()
+        document = await self.context.document()
         passages, wanted = Passages(document), call.text.strip("[] ")
         found = passages.around([wanted]) if wanted in document.by_id else None
         found = found or passages.search(call.text, PASSAGES)
@@ -110,14 +110,14 @@ class Workbench:
         return "Edited."
 
     async def _check(self, _: Nothing) -> str:
-        return describe(await diagnose(self.work, self.draft.files))
+        return describe(await diagnose(self.context, self.draft.files))
 
     async def _run(self, call: Script) -> str:
-        runtime = await self.work.runtime()
+        runtime = await self.context.runtime()
         if runtime is None:
             raise BadReply("Code cannot be run here.")
         sandbox, environment = runtime
-        files = runnable(self.work.inputs, self.draft.files) | {"script.py": encoded(call.code)}
+        files = runnable(self.context.inputs, self.draft.files) | {"script.py": encoded(call.code)}
         with laid_out(files) as folder:
             ran = await sandbox.run(
                 [str(environment.python), "script.py"],

@@ -6,10 +6,10 @@ from functools import lru_cache
 
 from markupsafe import Markup
 
-from paperlathe.highlighting import highlight_lines
+from paperlathe.rendering.highlighting import highlight_lines
 from paperlathe.report import CodeLocation, TestResult
-from paperlathe_coder.evidence.marks import first_line
-from paperlathe_coder.evidence.source import Files, Function, Source, read_source
+from paperlathe_coder.python.marks import first_line
+from paperlathe_coder.python.source import Files, Function, Source, read_source
 
 MAX_LINES = 60
 CONTEXT_LINES = 3

@@ -6,7 +6,7 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from paperlathe.document import fenced
-from paperlathe.markup import code_span, escape_markdown, printable
+from paperlathe.rendering.markup import code_span, escape_markdown, printable
 from paperlathe.report import Report
 from paperlathe_coder.reporting.wording import summary
 

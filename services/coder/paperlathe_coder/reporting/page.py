@@ -7,10 +7,10 @@ from functools import partial
 from markupsafe import Markup
 
 from paperlathe.document import Document
-from paperlathe.html_templates import html_templates
-from paperlathe.markup import latex_to_mathml, markdown_to_html, printable
+from paperlathe.rendering.html_templates import html_templates
+from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, printable
 from paperlathe.report import Report, TestResult
-from paperlathe_coder.evidence.source import Files
+from paperlathe_coder.python.source import Files
 from paperlathe_coder.reporting.listings import code_listing, test_listing
 from paperlathe_coder.reporting.wording import summary
 

@@ -8,74 +8,78 @@ from paperlathe.model import Part, Prompt
 from paperlathe.plan import Requirement
 from paperlathe.report import Mutant, TracedRequirement
 from paperlathe.syntax import parse_python
-from paperlathe_coder import briefing
-from paperlathe_coder.diagnose import diagnose
-from paperlathe_coder.edits import whole_files
-from paperlathe_coder.evidence import Bench, Files, judge
-from paperlathe_coder.inspection import faults_in_tests, requirements_named, unreadable
+from paperlathe_coder.checks.diagnose import diagnose
+from paperlathe_coder.checks.inspection import faults_in_tests, requirements_named, unreadable
+from paperlathe_coder.checks.review import review
+from paperlathe_coder.context import StepContext, text_of
+from paperlathe_coder.evidence import Files, Harness, judge
+from paperlathe_coder.prompting import briefing
+from paperlathe_coder.prompting.edits import whole_files
+from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.results import Diagnosis
-from paperlathe_coder.review import review
-from paperlathe_coder.scaffold import runnable
 from paperlathe_coder.steps.check import begin, result_of
-from paperlathe_coder.work import Work, text_of
 
 Mutants = dict[str, list[Mutant]]
 
 
-async def audit(work: Work) -> StepDone:
-    repair = await begin(work, like=f"check-{work.module.name}")
-    if any(unreadable(work.files, path) for path in work.module.files):
-        return await work.done("No code to audit", None, result_of(repair))
-    objections, unreviewed = await _review(work, repair)
-    mutants = await mutate(work, repair, work.plan.requirements)
+async def audit(context: StepContext) -> StepDone:
+    repair = await begin(context, like=f"check-{context.module.name}")
+    if any(unreadable(context.files, path) for path in context.module.files):
+        return await context.done("No code to audit", None, result_of(repair))
+    objections, unreviewed = await _review(context, repair)
+    mutants = await mutate(context, repair, context.plan.requirements)
     traced = judge(
-        work.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
+        context.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
     )
     loose = [each for each in traced if each.status == "implemented" and _could_be_pinned(each)]
-    if loose and not repair.starved and (sharper := await _sharpen(work, repair, loose)):
+    if loose and not repair.starved and (sharper := await _sharpen(context, repair, loose)):
         before = repair.best.files
         repair.best, repair.diagnosis = repair.best.with_files(sharper[0]), sharper[1]
         await repair.run("sharper-repair")
         untouched = all(repair.best.files[path] == data for path, data in before.items())
         again = [
-            r for r in work.plan.requirements if not untouched or r.id in {e.id for e in loose}
+            r for r in context.plan.requirements if not untouched or r.id in {e.id for e in loose}
         ]
-        mutants |= await mutate(work, repair, again)
+        mutants |= await mutate(context, repair, again)
         traced = judge(
-            work.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
+            context.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
         )
     result = result_of(repair).model_copy(
         update={"objections": objections, "unreviewed": unreviewed, "mutants": mutants}
     )
     status = "failed" if (objections or unreviewed) and not repair.starved else repair.status
     verified = sum(each.status == "verified" for each in traced)
-    return await work.done(
+    return await context.done(
         f"{verified} of {len(traced)} verified", repair.best.files, result, status
     )
 
 
-async def mutate(work: Work, repair: Repair, requirements: Sequence[Requirement]) -> Mutants:
-    runtime, run = await work.runtime(), repair.diagnosis.run
+async def mutate(
+    context: StepContext, repair: Repair, requirements: Sequence[Requirement]
+) -> Mutants:
+    runtime, run = await context.runtime(), repair.diagnosis.run
     if not runtime or not run or not requirements:
         return {}
-    repository = runnable(work.inputs, repair.best.files)
-    found = await Bench(*runtime).mutate(repository, requirements, run, work.job.settings.mutants)
+    repository = runnable(context.inputs, repair.best.files)
+    found = await Harness(*runtime).mutate(
+        repository, requirements, run, context.job.settings.mutants
+    )
     return {requirement.id: found.get(requirement.id, []) for requirement in requirements}
 
 
-async def _review(work: Work, repair: Repair) -> tuple[dict[str, str], str | None]:
+async def _review(context: StepContext, repair: Repair) -> tuple[dict[str, str], str | None]:
     """The objections that outlast one repair, and why there was no review if there was none."""
     objections: dict[str, str] = {}
-    if not work.job.settings.review_code:
+    if not context.job.settings.review_code:
         return objections, None
     try:
-        objections = await review(work, "review", repair.best.files, work.plan.requirements)
-        if objections and work.job.settings.repair_rounds:
+        objections = await review(context, "review", repair.best.files, context.plan.requirements)
+        if objections and context.job.settings.repair_rounds:
             await repair.run("repair", "\n".join(f"- {r}: {why}" for r, why in objections.items()))
-            disputed = [each for each in work.plan.requirements if each.id in objections]
+            disputed = [each for each in context.plan.requirements if each.id in objections]
             objections = await review(
-                work, "second-review", repair.best.files, disputed, objections, repair.last_words
+                context, "second-review", repair.best.files, disputed, objections, repair.last_words
             )
     except (BadReply, BudgetSpent) as error:
         repair.starved |= isinstance(error, BudgetSpent)
@@ -89,18 +93,18 @@ def _could_be_pinned(traced: TracedRequirement) -> bool:
 
 
 async def _sharpen(
-    work: Work, repair: Repair, loose: list[TracedRequirement]
+    context: StepContext, repair: Repair, loose: list[TracedRequirement]
 ) -> tuple[Files, Diagnosis] | None:
     """More tests, and what the checks say with them on the unmutated code."""
-    module, path, files = work.module, work.module.sharper_path, repair.best.files
+    module, path, files = context.module, context.module.sharper_path, repair.best.files
     if not module.is_python:
         return None
     prompt = Prompt(
-        briefing.system(work, "sharpen"),
+        briefing.system(context, "sharpen"),
         [
-            *briefing.project_parts(work),
-            *briefing.dependency_parts(work, files, briefing.TESTER_SHARE),
-            *await briefing.source_parts(work, loose, all_crops=True),
+            *briefing.project_parts(context),
+            *briefing.dependency_parts(context, files, briefing.TESTER_SHARE),
+            *await briefing.source_parts(context, loose, all_crops=True),
             briefing.contract_part(module, files),
             Part(briefing.PROMPTS.render("sharpen_task", loose=loose, path=path)),
         ],
@@ -112,19 +116,19 @@ async def _sharpen(
         added = whole_files(reply, [path])
         if why := unreadable(added, path):
             raise BadReply(why)
-        if faults := faults_in_tests(work.plan, module, text_of(added, path)):
+        if faults := faults_in_tests(context.plan, module, text_of(added, path)):
             raise BadReply("\n".join(faults))
         if not requirements_named(parse_python(text_of(added, path))):
             raise BadReply("Mark each test with `@pytest.mark.requirement`.")
-        diagnosis = await diagnose(work, {**files, **added})
+        diagnosis = await diagnose(context, {**files, **added})
         if diagnosis.run and (why := diagnosis.run.collection_errors.get(path)):
             raise BadReply(f"The file cannot be collected:\n{why}")
         return added, diagnosis
 
     try:
-        return await work.model.ask("tester", "sharpen", prompt, parse, tries=2)
+        return await context.model.ask("tester", "sharpen", prompt, parse, tries=2)
     except BudgetSpent:
         repair.starved = True
     except BadReply as error:
-        await work.job.warn(f"No sharper test could be had for {module.path}. {error}")
+        await context.job.warn(f"No sharper test could be had for {module.path}. {error}")
     return None

@@ -1,39 +1,39 @@
 """Checks and repairs one module on top of its dependencies, and then the whole repository."""
 
 from paperlathe.events import StepDone
-from paperlathe_coder.diagnose import diagnose, fingerprint
-from paperlathe_coder.inspection import unreadable
+from paperlathe_coder.checks.diagnose import diagnose, fingerprint
+from paperlathe_coder.checks.inspection import unreadable
+from paperlathe_coder.context import StepContext
 from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.results import Checked, Diagnosis
-from paperlathe_coder.work import Work
 
 
-async def check(work: Work) -> StepDone:
-    repair = await begin(work)
-    below = [path for each in work.plan.modules if each != work.module for path in each.files]
+async def check(context: StepContext) -> StepDone:
+    repair = await begin(context)
+    below = [path for each in context.plan.modules if each != context.module for path in each.files]
     # No change to this module could make up for a dependency that does not even parse.
-    if not any(unreadable(work.files, path) for path in below):
+    if not any(unreadable(context.files, path) for path in below):
         await repair.run("repair")
-    return await conclude(work, repair)
+    return await conclude(context, repair)
 
 
-async def integrate(work: Work) -> StepDone:
-    repair = await begin(work)
+async def integrate(context: StepContext) -> StepDone:
+    repair = await begin(context)
     await repair.run("repair")
-    return await conclude(work, repair)
+    return await conclude(context, repair)
 
 
-async def begin(work: Work, like: str | None = None) -> Repair:
+async def begin(context: StepContext, like: str | None = None) -> Repair:
     """Diagnose the step's files, unless the step `like` already did so for the very same ones."""
-    earlier = (await work.job.state()).done.get(like) if like else None
+    earlier = (await context.job.state()).done.get(like) if like else None
     if earlier and earlier.result:
-        diagnosis = (await work.job.load(Checked, earlier.result)).diagnosis
+        diagnosis = (await context.job.load(Checked, earlier.result)).diagnosis
         # What could not be tried there and then may be possible on this worker, or in this fork.
         whole = diagnosis.run is not None and not diagnosis.unchecked
-        if whole and diagnosis.fingerprint == fingerprint(work.files, work.plan.modules):
-            return Repair(work, Draft(work.files), diagnosis)
-    return Repair(work, Draft(work.files), await diagnose(work, work.files))
+        if whole and diagnosis.fingerprint == fingerprint(context.files, context.plan.modules):
+            return Repair(context, Draft(context.files), diagnosis)
+    return Repair(context, Draft(context.files), await diagnose(context, context.files))
 
 
 def result_of(repair: Repair) -> Checked:
@@ -44,9 +44,9 @@ def result_of(repair: Repair) -> Checked:
     )
 
 
-async def conclude(work: Work, repair: Repair) -> StepDone:
+async def conclude(context: StepContext, repair: Repair) -> StepDone:
     summary = _summary(repair.diagnosis)
-    return await work.done(summary, repair.best.files, result_of(repair), repair.status)
+    return await context.done(summary, repair.best.files, result_of(repair), repair.status)
 
 
 def _summary(diagnosis: Diagnosis) -> str:

@@ -12,20 +12,20 @@ from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
 from paperlathe.model.prompt import shorten
+from paperlathe.model.sections import split_sections
 from paperlathe.research import Chart, Computation, Notes, Table
 from paperlathe.research.links import has_link
 from paperlathe.research.numbers import known_numbers, stated_numbers
 from paperlathe.research.step import ResearchStep
-from paperlathe.sections import split_sections
+from paperlathe.sandbox import Sandbox, choose_sandbox
+from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
+from paperlathe.sandbox.files import read_output
+from paperlathe.sandbox.folders import laid_out
 from paperlathe.syntax import parse_python
-from paperlathe_coder.briefing import PROMPTS
-from paperlathe_coder.environment import Environment, InstallFailed, prepare
-from paperlathe_coder.folders import laid_out
-from paperlathe_coder.inspection import unreadable
-from paperlathe_coder.sandbox import Sandbox, choose_sandbox
-from paperlathe_coder.sandbox.files import read_output
+from paperlathe_coder.checks.inspection import unreadable
+from paperlathe_coder.prompting.briefing import PROMPTS
+from paperlathe_coder.reporting.assembly import NOT_RUN
 from paperlathe_coder.steps.compute_kit import FONT
-from paperlathe_coder.verdict import NOT_RUN
 
 LIBRARIES = ["matplotlib", "numpy"]
 TRIES = 4
@@ -41,25 +41,31 @@ class _Reported(BaseModel):
     charts: list[str] = Field(max_length=6)
 
 
-async def compute(work: ResearchStep) -> StepDone:
-    settings, notes = work.job.settings, Notes(task=work.task)
-    if work.task.depends and not work.evidence.ids:
-        return await work.stopped(BadReply("The steps before it found nothing to work on."), notes)
+async def compute(context: ResearchStep) -> StepDone:
+    settings, notes = context.job.settings, Notes(task=context.task)
+    if context.task.depends and not context.evidence.ids:
+        return await context.stopped(
+            BadReply("The steps before it found nothing to work on."), notes
+        )
     if not (sandbox := await choose_sandbox(settings)):
-        return await work.stopped(InstallFailed(NOT_RUN), notes)
-    parts = [work.question, *work.evidence.parts(), Part(f"# Your task\n\n{work.task.goal}")]
+        return await context.stopped(InstallFailed(NOT_RUN), notes)
+    parts = [
+        context.question,
+        *context.evidence.parts(),
+        Part(f"# Your task\n\n{context.task.goal}"),
+    ]
     prompt = Prompt(PROMPTS.render("compute"), parts)
     try:
-        attempt = partial(_attempt, work, sandbox, await prepare(settings, LIBRARIES))
-        result: Computation = await work.model.ask("coder", "compute", prompt, attempt, TRIES)
+        attempt = partial(_attempt, context, sandbox, await prepare(settings, LIBRARIES))
+        result: Computation = await context.model.ask("coder", "compute", prompt, attempt, TRIES)
     except (BadReply, BudgetSpent, InstallFailed) as error:
-        return await work.stopped(error, notes)
+        return await context.stopped(error, notes)
     summary = f"Tables: {len(result.tables)}; charts: {len(result.charts)}"
-    return await work.done(summary, Notes(task=work.task, computation=result))
+    return await context.done(summary, Notes(task=context.task, computation=result))
 
 
 async def _attempt(
-    work: ResearchStep, sandbox: Sandbox, environment: Environment, reply: str
+    context: ResearchStep, sandbox: Sandbox, environment: Environment, reply: str
 ) -> Computation:
     fences = split_sections(reply, [])[0].fences
     if not fences:
@@ -73,8 +79,8 @@ async def _attempt(
         if not ran.ok:
             how = "ran out of time or memory" if ran.timed_out or ran.out_of_memory else "failed"
             raise BadReply(f"The program {how}:\n\n{shorten(ran.output, OUTPUT_CHARS)}")
-        result = await _collect(work, folder, program)
-    _check(work, program, result)
+        result = await _collect(context, folder, program)
+    _check(context, program, result)
     return result
 
 
@@ -87,7 +93,7 @@ def _kit() -> dict[str, bytes]:
     return {"kit.py": source.read_bytes(), FONT: pymupdf.Font("cjk").buffer}
 
 
-async def _collect(work: ResearchStep, folder: Path, program: str) -> Computation:
+async def _collect(context: ResearchStep, folder: Path, program: str) -> Computation:
     written = read_output(folder, "result.json", max_bytes=RESULT_BYTES)
     try:
         reported = _Reported.model_validate_json(written or b"")
@@ -96,7 +102,7 @@ async def _collect(work: ResearchStep, folder: Path, program: str) -> Computatio
             "The program must run to its end with no exit(), and report only a few small tables "
             "and at most six charts."
         ) from None
-    job, name, charts = work.job, work.task.name, []
+    job, name, charts = context.job, context.task.name, []
     for number, title in enumerate(reported.charts, 1):
         image = read_output(folder, f"chart-{number}.png", max_bytes=CHART_BYTES) or b""
         if not image.startswith(b"\x89PNG"):
@@ -113,7 +119,7 @@ async def _collect(work: ResearchStep, folder: Path, program: str) -> Computatio
     )
 
 
-def _check(work: ResearchStep, program: str, result: Computation) -> None:
+def _check(context: ResearchStep, program: str, result: Computation) -> None:
     if not (result.values or result.tables):
         raise BadReply("Report at least one value or table, with the figures of each chart.")
     constants = [n.value for n in ast.walk(parse_python(program)) if isinstance(n, ast.Constant)]
@@ -121,8 +127,8 @@ def _check(work: ResearchStep, program: str, result: Computation) -> None:
         raise BadReply("Leave every URL and link out of the program.")
     # Else a number that the model made up would pass for a computed one.
     typed = {each.value for each in known_numbers(map(str, constants))} - COUNTING
-    sources = [text for cited in work.evidence.ids for text in work.evidence.texts(cited)]
-    known = known_numbers([*sources, work.inputs.question, *result.assumed.values()])
+    sources = [text for cited in context.evidence.ids for text in context.evidence.texts(cited)]
+    known = known_numbers([*sources, context.inputs.question, *result.assumed.values()])
     invented = {
         number.text
         for number in stated_numbers(" ; ".join(result.texts))

@@ -2,36 +2,42 @@
 
 from paperlathe.demo import DEMO_MODEL, demo_pins
 from paperlathe.events import StepDone
-from paperlathe_coder.environment import IndexDown, InstallFailed, prepare
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.environment import IndexDown, InstallFailed, prepare
+from paperlathe_coder.context import StepContext
+from paperlathe_coder.python.scaffold import dependencies_of, tools_for
 from paperlathe_coder.results import Installed
-from paperlathe_coder.sandbox import choose_sandbox
-from paperlathe_coder.scaffold import dependencies_of, tools_for
-from paperlathe_coder.work import Work
 
 
-async def install(work: Work) -> StepDone:
-    settings, project = work.job.settings, work.plan.project
+async def install(context: StepContext) -> StepDone:
+    settings, project = context.job.settings, context.plan.project
     if await choose_sandbox(settings) is None:
-        return await work.done("No sandbox, so nothing is installed", None, Installed(), "failed")
+        return await context.done(
+            "No sandbox, so nothing is installed", None, Installed(), "failed"
+        )
     wanted, tools = dependencies_of(project), tools_for(project)
-    if ((await work.job.state()).request.options.model or settings.model) == DEMO_MODEL:
+    if ((await context.job.state()).request.options.model or settings.model) == DEMO_MODEL:
         tools += demo_pins()
     try:
         installed = Installed(pins=(await prepare(settings, wanted + tools)).pins)
     except InstallFailed as error:
-        installed = await _what_can_be(work, wanted, tools, wait=not isinstance(error, IndexDown))
+        installed = await _what_can_be(
+            context, wanted, tools, wait=not isinstance(error, IndexDown)
+        )
     if installed.left_out:
         summary = f"Could not install {', '.join(installed.left_out)}"
-        return await work.done(summary, None, installed, "failed")
-    return await work.done(f"{len(installed.pins)} packages pinned", None, installed)
+        return await context.done(summary, None, installed, "failed")
+    return await context.done(f"{len(installed.pins)} packages pinned", None, installed)
 
 
-async def _what_can_be(work: Work, wanted: list[str], tools: list[str], wait: bool) -> Installed:
+async def _what_can_be(
+    context: StepContext, wanted: list[str], tools: list[str], wait: bool
+) -> Installed:
     """One bad name must not keep the modules that do without it from being checked.
 
     An outage is waited for once, not once for each name.
     """
-    settings, left_out = work.job.settings, {}
+    settings, left_out = context.job.settings, {}
     try:
         pins = (await prepare(settings, tools, wait=wait)).pins
     except InstallFailed as error:

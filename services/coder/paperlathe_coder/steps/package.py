@@ -2,72 +2,74 @@
 
 from paperlathe.events import Outputs, StepDone
 from paperlathe.report import Report
-from paperlathe_coder.diagnose import fingerprint
+from paperlathe_coder.checks.diagnose import fingerprint
+from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, judge, locate
+from paperlathe_coder.python.scaffold import complete
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting import render_html, render_markdown
+from paperlathe_coder.reporting.assembly import make_report
 from paperlathe_coder.results import Checked
-from paperlathe_coder.scaffold import complete
 from paperlathe_coder.steps.audit import Mutants, mutate
 from paperlathe_coder.steps.check import begin, result_of
-from paperlathe_coder.verdict import make_report
-from paperlathe_coder.work import Work, contract_of
 
 
-async def package(work: Work) -> StepDone:
-    job, plan = work.job, work.plan
+async def package(context: StepContext) -> StepDone:
+    job, plan = context.job, context.plan
     results = {
         step: await job.load(Checked, blob)
-        for step, blob in work.inputs.results.items()
+        for step, blob in context.inputs.results.items()
         if step != "install"
     }
-    repair = await begin(work, like="integrate")
+    repair = await begin(context, like="integrate")
     if "integrate" in results and results["integrate"].diagnosis.clean:
         # Each audit saw one module, so its repair may have broken another.
         await repair.run("repair")
     results["package"] = result_of(repair)
     files = repair.best.files
     objections = {r: why for each in results.values() for r, why in each.objections.items()}
-    mutants = await _mutants(work, repair, results)
+    mutants = await _mutants(context, repair, results)
     traced = judge(plan.requirements, files, repair.diagnosis.run, mutants, objections)
-    report = await make_report(work, repair, results, traced)
+    report = await make_report(context, repair, results, traced)
     made = {path: await job.get(blob) for path, blob in repair.diagnosis.outputs.items()}
-    outputs = await _outputs(work, report, {**files, **made})
+    outputs = await _outputs(context, report, {**files, **made})
     result = Outputs(
         outcome=report.outcome,
         error=report.error,
         files={path: await job.put(data) for path, data in sorted(outputs.items())},
     )
-    return await work.done(f"{len(outputs)} files", None, result)
+    return await context.done(f"{len(outputs)} files", None, result)
 
 
-async def _mutants(work: Work, repair: Repair, results: dict[str, Checked]) -> Mutants:
+async def _mutants(context: StepContext, repair: Repair, results: dict[str, Checked]) -> Mutants:
     """An audit's mutants count only if the code and tests are still the ones that it broke."""
     files, located = repair.best.files, locate(repair.best.files)
     kept: Mutants = {}
-    for module in work.plan.modules:
+    for module in context.plan.modules:
         audited = results.get(f"audit-{module.name}")
-        now = fingerprint(files, work.plan.closure(module.name))
+        now = fingerprint(files, context.plan.closure(module.name))
         if audited and audited.mutants and audited.diagnosis.fingerprint == now:
             kept |= {
                 requirement: mutants
                 for requirement, mutants in audited.mutants.items()
                 if all(place.path in module.files for place in located.get(requirement, []))
             }
-    stale = [each for each in work.plan.requirements if each.id not in kept and each.id in located]
-    return kept | await mutate(work, repair, stale)
+    stale = [
+        each for each in context.plan.requirements if each.id not in kept and each.id in located
+    ]
+    return kept | await mutate(context, repair, stale)
 
 
-async def _outputs(work: Work, report: Report, files: Files) -> Files:
-    document, plan = await work.document(), work.plan
+async def _outputs(context: StepContext, report: Report, files: Files) -> Files:
+    document, plan = await context.document(), context.plan
     modules = [m.model_copy(update={"contract": contract_of(m, files)}) for m in plan.modules]
     amended = plan.model_copy(update={"modules": modules})
-    repository = complete(work.inputs, files, document.title, (await work.installed()).pins)
+    repository = complete(context.inputs, files, document.title, (await context.installed()).pins)
     repository["paperlathe-plan.json"] = f"{amended.model_dump_json(indent=1)}\n".encode()
     repository["REPORT.md"] = render_markdown(report).encode()
     cited = {each for requirement in plan.requirements for each in requirement.source.blocks}
     digests = [block.crop for block in document.blocks if block.id in cited and block.crop]
-    crops = {digest: await work.job.get(digest) for digest in digests}
+    crops = {digest: await context.job.get(digest) for digest in digests}
     return {
         **{f"repo/{path}": data for path, data in repository.items()},
         "report.json": report.model_dump_json(indent=1).encode(),

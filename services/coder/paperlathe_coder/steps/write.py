@@ -7,52 +7,52 @@ from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone, StepStatus
 from paperlathe.model import Part, Prompt
 from paperlathe.syntax import parse_python
-from paperlathe_coder import briefing
-from paperlathe_coder.briefing import PROMPTS
-from paperlathe_coder.edits import whole_files
-from paperlathe_coder.evidence import Files
-from paperlathe_coder.inspection import (
+from paperlathe_coder.checks.inspection import (
     code_faults,
     faults_in_tests,
     requirements_named,
     tests_in,
     unreadable,
 )
-from paperlathe_coder.scenarios import SCENARIOS
-from paperlathe_coder.work import Work, text_of
+from paperlathe_coder.checks.scenarios import SCENARIOS
+from paperlathe_coder.context import StepContext, text_of
+from paperlathe_coder.evidence import Files
+from paperlathe_coder.prompting import briefing
+from paperlathe_coder.prompting.briefing import PROMPTS
+from paperlathe_coder.prompting.edits import whole_files
 
 
-async def write_code(work: Work) -> StepDone:
-    module, requirements = work.module, work.plan.requirements
+async def write_code(context: StepContext) -> StepDone:
+    module, requirements = context.module, context.plan.requirements
     prompt = Prompt(
-        briefing.system(work, "write"),
+        briefing.system(context, "write"),
         [
-            *briefing.project_parts(work),
-            *briefing.dependency_parts(work, {}),
-            *await briefing.snippet_parts(work, requirements),
-            *await briefing.source_parts(work, requirements),
+            *briefing.project_parts(context),
+            *briefing.dependency_parts(context, {}),
+            *await briefing.snippet_parts(context, requirements),
+            *await briefing.source_parts(context, requirements),
             briefing.contract_part(module, {}),
             Part(PROMPTS.render("write_task", module=module)),
         ],
     )
 
     def faults(files: Files) -> list[str]:
-        return [fault.message for fault in code_faults(work.plan, module, files)]
+        return [fault.message for fault in code_faults(context.plan, module, files)]
 
-    files, status = await _ask(work, "coder", prompt, module.files, faults)
+    files, status = await _ask(context, "coder", prompt, module.files, faults)
     lines = sum(data.count(b"\n") for data in files.values())
-    return await work.done(f"{module.path}, {lines} lines", files, None, status)
+    return await context.done(f"{module.path}, {lines} lines", files, None, status)
 
 
-async def write_tests(work: Work) -> StepDone:
-    module, path = work.module, work.module.test_path
+async def write_tests(context: StepContext) -> StepDone:
+    module, path = context.module, context.module.test_path
     schema = json.dumps(SCENARIOS.json_schema())
     prompt = Prompt(
-        briefing.system(work, "test" if module.is_python else "scenarios"),
+        briefing.system(context, "test" if module.is_python else "scenarios"),
         [
-            *briefing.project_parts(work),
-            *briefing.dependency_parts(work, {}, briefing.TESTER_SHARE),
-            *await briefing.source_parts(work, work.plan.requirements, all_crops=True),
+            *briefing.project_parts(context),
+            *briefing.dependency_parts(context, {}, briefing.TESTER_SHARE),
+            *await briefing.source_parts(context, context.plan.requirements, all_crops=True),
             briefing.contract_part(module, {}),
             Part(PROMPTS.render("test_task", module=module, schema=schema)),
         ],
@@ -61,7 +61,7 @@ async def write_tests(work: Work) -> StepDone:
     def faults(files: Files) -> list[str]:
         if why := unreadable(files, path):
             raise BadReply(why)
-        found = faults_in_tests(work.plan, module, text_of(files, path))
+        found = faults_in_tests(context.plan, module, text_of(files, path))
         if not module.is_python:
             return found
         if not tests_in(text_of(files, path)):
@@ -71,12 +71,12 @@ async def write_tests(work: Work) -> StepDone:
             f"No test is marked with {r}." for r in module.requirements if r not in named
         ]
 
-    files, status = await _ask(work, "tester", prompt, [path], faults)
-    return await work.done(path, files, None, status)
+    files, status = await _ask(context, "tester", prompt, [path], faults)
+    return await context.done(path, files, None, status)
 
 
 async def _ask(
-    work: Work,
+    context: StepContext,
     role: str,
     prompt: Prompt,
     paths: Sequence[str],
@@ -94,7 +94,7 @@ async def _ask(
             raise BadReply(f"{listing}\nSend each file that has a fault again, whole.")
 
     try:
-        await work.model.ask(role, "write", prompt, parse, tries=2)
+        await context.model.ask(role, "write", prompt, parse, tries=2)
     except (BadReply, BudgetSpent) as error:
         if not drafts:
             raise

@@ -8,7 +8,7 @@ from contextvars import ContextVar
 from dataclasses import dataclass
 
 from paperlathe.errors import InputError
-from paperlathe.transfer import open_source, source_of
+from paperlathe.net.transfer import open_source, source_of
 from paperlathe_gateway.jobs import Caller
 from paperlathe_gateway.submission import Upload
 

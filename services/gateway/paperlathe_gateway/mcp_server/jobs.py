@@ -12,8 +12,8 @@ from paperlathe import api
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Progressed, StepDone
 from paperlathe.formats import Value
+from paperlathe.net.transfer import check_folder, unpack
 from paperlathe.request import Effort
-from paperlathe.transfer import check_folder, unpack
 from paperlathe_gateway import jobs, results, review
 from paperlathe_gateway.forks import fork_job
 from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened

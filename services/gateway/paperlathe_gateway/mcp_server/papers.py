@@ -12,7 +12,7 @@ from paperlathe.api import Submission
 from paperlathe.document import Block, Document
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.formats import Value
-from paperlathe.passages import Passages
+from paperlathe.retrieval.passages import Passages
 from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened
 from paperlathe_gateway.submission import submit
 

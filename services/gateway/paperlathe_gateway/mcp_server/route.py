@@ -5,7 +5,7 @@ from importlib import import_module
 
 from starlette.types import Receive, Scope, Send
 
-from paperlathe.job import Backends
+from paperlathe.runtime.job import Backends
 from paperlathe_gateway.jobs import Caller
 from paperlathe_gateway.mcp_server.access import Access
 

@@ -10,7 +10,7 @@ from paperlathe_ingest.pdf.flow import TextLine
 from paperlathe_ingest.pdf.geometry import around
 from paperlathe_ingest.pdf.headings import BIBLIOGRAPHY, NUMBERED, mark_front, mark_headings
 from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph, join_paragraphs
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 from paperlathe_ingest.pdf.words import Vocabulary
 
 Part = Paragraph | Block
@@ -19,12 +19,12 @@ LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 
 
 def assemble(
-    flow: Sequence[TextLine | Block], norms: Norms, outline: dict[str, int]
+    flow: Sequence[TextLine | Block], typography: Typography, outline: dict[str, int]
 ) -> list[Block]:
-    parts = list(join_paragraphs(flow, norms))
+    parts = list(join_paragraphs(flow, typography))
     prose = [part for part in parts if isinstance(part, Paragraph) and part.kind == "paragraph"]
-    mark_front(prose, norms)
-    mark_headings(prose, norms, outline)
+    mark_front(prose, typography)
+    mark_headings(prose, typography, outline)
     words = Vocabulary(item.plain for item in flow if isinstance(item, TextLine))
     blocks = [_block(part, words) for part in _with_references(_join_split(parts))]
     return _mark_appendix(_join_lists(blocks))

@@ -64,14 +64,14 @@ def _is_caption(sheet: Sheet, line: Line, match: re.Match[str]) -> bool:
         return False
     if any(0 < line.y0 - r.y < line.size and r.spans(line, 3) for r in sheet.rules):
         return True
-    step = 1.12 * sheet.norms.pitch * line.size / sheet.norms.size
+    step = 1.12 * sheet.typography.pitch * line.size / sheet.typography.size
     above = [p for p in sheet.phrases if 0.5 * p.size < line.base - p.base < step]
     mid_paragraph = any(
         p.x_gap(line) < 0 and abs(p.size - line.size) < 0.3 and sheet.is_body(p) for p in above
     )
     if mid_paragraph:
         return False
-    styled = line.glyphs[0].face.bold or line.size < 0.95 * sheet.norms.size
+    styled = line.glyphs[0].face.bold or line.size < 0.95 * sheet.typography.size
     marked = re.match(r" ?([:.|：—–-]|$)", rest) or re.match(r" ?[^\sa-z(]", rest)
     return bool(marked or (styled and not re.match(r" [a-z]+s ", rest)))
 

@@ -22,7 +22,7 @@ from paperlathe_ingest.pdf.maths.symbols import (
     symbol_latex,
 )
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 
 NUMBER = re.compile(r"[(（]((?:[A-Z]{1,3}[-.]?)?\d{1,3}(?:[-.–]\d{1,3})*[a-z]?['′*]?|[*∗†⋆]+)[)）]")
 ITEM = re.compile(r"[•◦▪∙●■]|[–-] [A-Z]|\(?([a-z]|[ivx]+|\d{1,2})[.)] ")
@@ -44,15 +44,15 @@ class Row:
 
 
 def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line | Piece]:
-    norms = sheet.norms
+    typography = sheet.typography
     rows = [_row(line, column) for line in lines]
     for index, row in enumerate(rows):
-        row.display = _is_display(row, lines[index - 1] if index else None, column, norms)
-    _spread(rows, column, norms)
+        row.display = _is_display(row, lines[index - 1] if index else None, column, typography)
+    _spread(rows, column, typography)
     flow: list[Line | Piece] = []
     group: list[Row] = []
     for row in rows:
-        apart = group and row.line.y_gap(around(r.line for r in group)) > 1.6 * norms.size
+        apart = group and row.line.y_gap(around(r.line for r in group)) > 1.6 * typography.size
         if group and (apart or not row.display):
             flow += _equations(group, sheet.rules)
             group = []
@@ -102,8 +102,8 @@ def _has_maths(line: Line) -> bool:
     return bool(line.rules) or any(is_maths(sign) or sign.text in RELATIONS for sign in signs)
 
 
-def _is_display(row: Row, above: Line | None, column: Column, norms: Norms) -> bool:
-    body, size = row.body, norms.size
+def _is_display(row: Row, above: Line | None, column: Column, typography: Typography) -> bool:
+    body, size = row.body, typography.size
     if not body:
         return row.line.x0 > column.middle
     if row.label:
@@ -113,7 +113,7 @@ def _is_display(row: Row, above: Line | None, column: Column, norms: Norms) -> b
         return False
     centred = abs(indent - spare) < 1.2 * size and indent > 0.3 * size
     step = body.base - above.base if above else 9 * size
-    set_off = step > 1.2 * norms.pitch and (not above or body.y_gap(above) > 0.35 * size)
+    set_off = step > 1.2 * typography.pitch and (not above or body.y_gap(above) > 0.35 * size)
     related = any(glyph.text in RELATIONS or glyph.floats for glyph in body.glyphs)
     if centred and indent > 2.6 * size and set_off:
         return row.wordiness < (0.75 if related else 0.3)
@@ -126,7 +126,7 @@ def _is_display(row: Row, above: Line | None, column: Column, norms: Norms) -> b
     return row.words == 0 and set_off and related and body.width > 0.5 * column.width
 
 
-def _spread(rows: list[Row], column: Column, norms: Norms) -> None:
+def _spread(rows: list[Row], column: Column, typography: Typography) -> None:
     """Numerators, limits, cases and further lines belong to the display that they touch."""
     waiting = [index for index, row in enumerate(rows) if row.display]
     while waiting:
@@ -134,7 +134,7 @@ def _spread(rows: list[Row], column: Column, norms: Norms) -> None:
         for other in (index - 1, index + 1):
             if 0 <= other < len(rows) and not rows[other].display:
                 near = [r.line for r in rows[max(other - 6, 0) : other + 7] if r.display]
-                if _belongs(rows[other], near, column, norms.size):
+                if _belongs(rows[other], near, column, typography.size):
                     rows[other].display = True
                     waiting.append(other)
 

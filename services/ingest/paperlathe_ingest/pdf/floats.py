@@ -27,7 +27,7 @@ def lift_floats(sheet: Sheet) -> None:
         ruled = [region for region in ruled if not (box and box.holds(region))]
         if box:
             _lift(sheet, _kind(sheet, box, caption), box, caption)
-        elif caption.name == "Figure" or caption.width < 8 * sheet.norms.size:
+        elif caption.name == "Figure" or caption.width < 8 * sheet.typography.size:
             _lift(sheet, "figure" if caption.name == "Figure" else "table", caption, caption)
         else:
             sheet.phrases += caption.lines
@@ -40,7 +40,7 @@ def _inside(sheet: Sheet, box: Box) -> list[Line]:
 
 def _is_drawn(sheet: Sheet, box: Box) -> bool:
     marks = [mark for mark in sheet.ink.images + sheet.ink.drawings if box.holds(mark)]
-    return len(marks) > 12 or any(mark.height > 2 * sheet.norms.size for mark in marks)
+    return len(marks) > 12 or any(mark.height > 2 * sheet.typography.size for mark in marks)
 
 
 def _kind(sheet: Sheet, box: Box, caption: Caption) -> BlockKind:
@@ -69,7 +69,7 @@ def _lift_uncaptioned(sheet: Sheet, ruled: Sequence[Box]) -> None:
     for box in pictures(sheet):
         free = not any(piece.holds(box) or box.holds(piece) for piece in sheet.pieces)
         prose = sum(phrase.width > 15 * phrase.size for phrase in _inside(sheet, box))
-        if free and prose < 2 and min(box.width, box.height) > 4 * sheet.norms.size:
+        if free and prose < 2 and min(box.width, box.height) > 4 * sheet.typography.size:
             _lift(sheet, "figure", box, None)
 
 

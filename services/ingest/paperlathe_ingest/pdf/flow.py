@@ -15,7 +15,7 @@ from paperlathe_ingest.pdf.lines import Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.sheet import Piece, Sheet, open_sheet
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 
 
 @dataclass(slots=True, eq=False)
@@ -41,8 +41,8 @@ class TextLine(Box):
     note: bool = False
 
 
-def read_flow(ink: Ink, norms: Norms, page: int) -> list[TextLine | Piece]:
-    sheet = open_sheet(ink, norms)
+def read_flow(ink: Ink, typography: Typography, page: int) -> list[TextLine | Piece]:
+    sheet = open_sheet(ink, typography)
     lift_floats(sheet)
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):
@@ -57,7 +57,7 @@ def read_flow(ink: Ink, norms: Norms, page: int) -> list[TextLine | Piece]:
 
 
 def _first_footnote(sheet: Sheet, rows: list[Line], column: Column) -> int:
-    size = sheet.norms.size
+    size = sheet.typography.size
     small = len(list(takewhile(lambda row: row.size < 0.95 * size, reversed(rows))))
     for index in range(max(len(rows) - small, 1), len(rows)):
         row, above = rows[index], rows[index - 1]
@@ -81,7 +81,7 @@ def _lift_code(rows: list[Line], column: Column, sheet: Sheet) -> list[Line | Pi
     for mono, run in groupby(rows, is_mono):
         group = list(run)
         address = any(re.search(r"https?:|www\.|@\w+\.", row.plain) for row in group[:2])
-        typed = group[0].glyphs[-1].face.family == sheet.norms.family
+        typed = group[0].glyphs[-1].face.family == sheet.typography.family
         if mono and len(group) > 1 and not address and not typed:
             flow += lift_displays(prose, column, sheet)
             flow.append(Piece(*around(group).edges, "code", code_text(group)))

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 
 NUMBERED = re.compile(
     r"(?:(?P<part>(?i:chapter|appendix|part) (?:\d+|[A-Z]|[IVX]+)\b[.:]?"
@@ -52,7 +52,7 @@ def heading_key(text: str) -> str:
     return re.sub(r"[\W_]", "", (match and match["name"]) or text).casefold()
 
 
-def mark_front(paragraphs: Sequence[Paragraph], norms: Norms) -> None:
+def mark_front(paragraphs: Sequence[Paragraph], typography: Typography) -> None:
     if not paragraphs:
         return
     opening = [p for p in paragraphs if p.first.page == paragraphs[0].first.page][:25]
@@ -60,14 +60,14 @@ def mark_front(paragraphs: Sequence[Paragraph], norms: Norms) -> None:
     title = max(named, key=lambda p: (round(p.first.size), p.first.bold), default=None)
     if not title or _is_usual(title) or re.match(r"1\.? ", title.plain):
         return
-    if title.first.size < 1.1 * norms.size and not (title.first.bold or title.first.capitals):
+    if title.first.size < 1.1 * typography.size and not (title.first.bold or title.first.capitals):
         return
     title.kind = "title"
     for paragraph in opening[opening.index(title) + 1 :]:
         text = paragraph.plain
         if ABSTRACT.match(text) or _is_usual(paragraph) or _is_prose(paragraph):
             break
-        if re.match(r"(1|I)\.? \w", text) and len(text) < 60 and _stands_out(paragraph, norms):
+        if re.match(r"(1|I)\.? \w", text) and len(text) < 60 and _stands_out(paragraph, typography):
             break
         paragraph.kind = "authors"
 
@@ -84,14 +84,14 @@ def _is_usual(paragraph: Paragraph) -> bool:
     return bool(USUAL.fullmatch(name) or BIBLIOGRAPHY.fullmatch(name))
 
 
-def _stands_out(paragraph: Paragraph, norms: Norms) -> bool:
+def _stands_out(paragraph: Paragraph, typography: Typography) -> bool:
     line = paragraph.first
-    return line.size > 1.08 * norms.size or line.bold or line.capitals
+    return line.size > 1.08 * typography.size or line.bold or line.capitals
 
 
-def _could_be_heading(paragraph: Paragraph, norms: Norms) -> bool:
+def _could_be_heading(paragraph: Paragraph, typography: Typography) -> bool:
     text, line = paragraph.plain, paragraph.first
-    if len(paragraph.lines) > 3 or len(text) > 160 or line.size < 0.78 * norms.size:
+    if len(paragraph.lines) > 3 or len(text) > 160 or line.size < 0.78 * typography.size:
         return False
     in_contents = re.search(r"(\. ?){4}|…{2}", text) or (
         text[-1].isdigit() and paragraph.lines[-1].widest_gap > 3 * line.size
@@ -103,10 +103,14 @@ def _could_be_heading(paragraph: Paragraph, norms: Norms) -> bool:
     return not text[0].islower() and text[-1] not in ",;，；。" and line.widest_gap < 5 * line.size
 
 
-def mark_headings(paragraphs: Sequence[Paragraph], norms: Norms, outline: dict[str, int]) -> None:
+def mark_headings(
+    paragraphs: Sequence[Paragraph], typography: Typography, outline: dict[str, int]
+) -> None:
     """`outline` holds the level of each of the PDF's bookmarks."""
-    candidates = [p for p in paragraphs if p.kind == "paragraph" and _could_be_heading(p, norms)]
-    numbered = [p for p in candidates if _is_numbered(p, norms)]
+    candidates = [
+        p for p in paragraphs if p.kind == "paragraph" and _could_be_heading(p, typography)
+    ]
+    numbered = [p for p in candidates if _is_numbered(p, typography)]
     listed = _in_contents(numbered)
     numbered = [p for p in numbered if p not in listed]
     # Under `I.` and `A.`, or their Chinese equivalents, a bare `1.` is the third level.
@@ -124,7 +128,7 @@ def mark_headings(paragraphs: Sequence[Paragraph], norms: Norms, outline: dict[s
         paragraph.kind, paragraph.level = "heading", _depth(paragraph, lettered)
         levels.setdefault(style_of(paragraph), Counter())[paragraph.level] += 1
     rest = [p for p in candidates if p.kind == "paragraph" and p not in listed]
-    found = [p for p in rest if _is_unnumbered(p, norms, levels, outline)]
+    found = [p for p in rest if _is_unnumbered(p, typography, levels, outline)]
     styles = sorted({*levels, *(style_of(p) for p in found if not _is_usual(p))}, reverse=True)
     for paragraph in found:
         style = style_of(paragraph)
@@ -153,21 +157,21 @@ def _number(paragraph: Paragraph, group: str) -> str | None:
     return match[group] if match else None
 
 
-def _is_numbered(paragraph: Paragraph, norms: Norms) -> bool:
+def _is_numbered(paragraph: Paragraph, typography: Typography) -> bool:
     match, line = NUMBERED.match(paragraph.plain), paragraph.first
     if not match or (not match["part"] and not re.match(r"[^\W\d]|[\"“(]|\d+\w", match["name"])):
         return False
     sentence = paragraph.plain.endswith(".") and not line.bold
     if match["letter"] and "." not in paragraph.plain[:2] and line.widest_gap < 0.6 * line.size:
         return False
-    if _stands_out(paragraph, norms):
+    if _stands_out(paragraph, typography):
         return not (sentence and len(paragraph.plain) > 40)
     if sentence or re.search(r"[:：]$|，", paragraph.plain) or match["name"][:1].islower():
         return False
-    if line.size < 0.88 * norms.size or len(paragraph.lines) > 2:
+    if line.size < 0.88 * typography.size or len(paragraph.lines) > 2:
         return False
     deep = "." in (match["dotted"] or "") or match["roman"] or match["part"] or match["bracketed"]
-    other_face = line.italic or line.family != norms.family
+    other_face = line.italic or line.family != typography.family
     return bool(other_face or (deep and len(paragraph.lines) == 1 and len(paragraph.plain) < 70))
 
 
@@ -180,12 +184,15 @@ def _depth(paragraph: Paragraph, lettered: bool) -> int:
 
 
 def _is_unnumbered(
-    paragraph: Paragraph, norms: Norms, levels: dict[Style, Counter[int]], outline: dict[str, int]
+    paragraph: Paragraph,
+    typography: Typography,
+    levels: dict[Style, Counter[int]],
+    outline: dict[str, int],
 ) -> bool:
     text, line, style = paragraph.plain, paragraph.first, style_of(paragraph)
     if _is_usual(paragraph):
         return True
-    stands_out = _stands_out(paragraph, norms)
+    stands_out = _stands_out(paragraph, typography)
     if heading_key(text) in outline and (stands_out or line.italic):
         return True
     if (
@@ -196,11 +203,11 @@ def _is_unnumbered(
         or line.text.count("$") > 4
     ):
         return False
-    large = line.size > 1.08 * norms.size
+    large = line.size > 1.08 * typography.size
     if (STATEMENT.match(text) and (not large or ":" in text)) or len(text.encode()) < 4:
         return False
     if style in levels or (large and line.bold):
         return True
-    if line.size < 0.95 * norms.size:
+    if line.size < 0.95 * typography.size:
         return False
     return len(paragraph.lines) < 3 and len(text) < 90 and "=" not in text

@@ -19,7 +19,7 @@ from paperlathe_ingest.pdf.flow import TextLine, read_flow
 from paperlathe_ingest.pdf.geometry import Box, turned
 from paperlathe_ingest.pdf.ink import Ink
 from paperlathe_ingest.pdf.sheet import Piece
-from paperlathe_ingest.pdf.survey import Norms, Survey, survey_page
+from paperlathe_ingest.pdf.survey import Survey, Typography, survey_page
 
 CROP_ZOOM = 2.0
 CROP_PIXELS = 1200
@@ -61,12 +61,12 @@ def glance(page: pymupdf.Page, _: None) -> Glance:
     return Glance(survey_page(ink, page.number), True, ink)
 
 
-def read_page(page: pymupdf.Page, known: tuple[Norms, Ink | None]) -> PageReading:
-    norms, ink = known[0], known[1] or read_ink(page)
+def read_page(page: pymupdf.Page, known: tuple[Typography, Ink | None]) -> PageReading:
+    typography, ink = known[0], known[1] or read_ink(page)
     number = page.number + 1
     reading = PageReading(turn=ink.turn)
     content = page.get_displaylist(annots=False)
-    for item in read_flow(ink, norms, number):
+    for item in read_flow(ink, typography, number):
         if isinstance(item, TextLine):
             reading.flow.append(item)
             continue

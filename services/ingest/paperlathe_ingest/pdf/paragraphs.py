@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from paperlathe.document import Block, BlockKind
 from paperlathe_ingest.pdf.flow import TextLine
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 
 BULLET = re.compile(r"[•◦▪∙●■‣◆➢]\s*|[–—∗·] ")
 ENUMERATOR = re.compile(r"\(?([a-z]|[ivx]+|\d{1,2})[.)] |[(（]\d{1,2}[)）]|\[\d{1,3}\]")
@@ -30,7 +30,9 @@ class Paragraph:
         return " ".join(line.plain for line in self.lines)
 
 
-def join_paragraphs(flow: Sequence[TextLine | Block], norms: Norms) -> Iterator[Paragraph | Block]:
+def join_paragraphs(
+    flow: Sequence[TextLine | Block], typography: Typography
+) -> Iterator[Paragraph | Block]:
     """A float or a footnote that interrupts a paragraph comes after it."""
     lines: list[TextLine] = []
     held: list[Paragraph | Block] = []
@@ -44,7 +46,7 @@ def join_paragraphs(flow: Sequence[TextLine | Block], norms: Norms) -> Iterator[
         near = [
             other for other in flow[max(index - 3, 0) : index + 3] if isinstance(other, TextLine)
         ]
-        if isinstance(item, TextLine) and lines and _continues(lines, item, near, norms):
+        if isinstance(item, TextLine) and lines and _continues(lines, item, near, typography):
             lines.append(item)
             continue
         if lines:
@@ -69,7 +71,9 @@ def _add_note(held: list[Paragraph | Block], line: TextLine) -> None:
     held.append(Paragraph([line], "footnote"))
 
 
-def _continues(lines: list[TextLine], line: TextLine, near: list[TextLine], norms: Norms) -> bool:
+def _continues(
+    lines: list[TextLine], line: TextLine, near: list[TextLine], typography: Typography
+) -> bool:
     last = lines[-1]
     size = max(last.size, line.size)
     ended = bool(SENTENCE_END.search(last.plain))
@@ -89,8 +93,8 @@ def _continues(lines: list[TextLine], line: TextLine, near: list[TextLine], norm
         if ended and (line.italic != last.italic or line.width < 0.8 * line.column.width):
             return False
         return not short and not last.bold and not line.bold and (flush or not ended)
-    prominent = (last.bold and line.bold) or last.capitals or size > 1.15 * norms.size
-    pitch = norms.pitch * size / norms.size
+    prominent = (last.bold and line.bold) or last.capitals or size > 1.15 * typography.size
+    pitch = typography.pitch * size / typography.size
     if len(lines) > 1 and 0 < last.base - lines[-2].base < 2.7 * size:
         pitch = max(last.base - lines[-2].base, 1.1 * size)
     if step > (max(1.5 * size, pitch * 1.1) if prominent else 1.14 * pitch):

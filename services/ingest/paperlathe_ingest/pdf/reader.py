@@ -12,7 +12,7 @@ from paperlathe_ingest.pdf.geometry import Box, turned
 from paperlathe_ingest.pdf.headings import heading_key
 from paperlathe_ingest.pdf.ocr import NO_ENGINE
 from paperlathe_ingest.pdf.pages import Glance, PageReading, glance, read_page, spread
-from paperlathe_ingest.pdf.survey import find_norms
+from paperlathe_ingest.pdf.survey import find_typography
 from paperlathe_ingest.reading import PageProgress, Reading
 
 PAGES_PER_WORKER = 12
@@ -40,13 +40,13 @@ def _read(document: pymupdf.Document, path: Path, progress: PageProgress, worker
             glances.append(seen)
             progress(len(glances) // 2, count)
         warnings = _scan_warnings(glances)
-        norms = find_norms([g.survey for g in glances], [g.scanned for g in glances])
-        known = [(usual, seen.recognised) for usual, seen in zip(norms, glances, strict=True)]
+        typography = find_typography([g.survey for g in glances], [g.scanned for g in glances])
+        known = [(usual, seen.recognised) for usual, seen in zip(typography, glances, strict=True)]
         for reading in pages.map(read_page, known):
             readings.append(reading)
             progress((count + len(readings)) // 2, count)
     outline = {heading_key(name): level for level, name, _ in document.get_toc()}
-    blocks = assemble([item for page in readings for item in page.flow], norms[0], outline)
+    blocks = assemble([item for page in readings for item in page.flow], typography[0], outline)
     if not any(block.text or block.caption for block in blocks):
         raise InputError("The PDF has no text that can be read. Check that it is the right file.")
     return Reading(

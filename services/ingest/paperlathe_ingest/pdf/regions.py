@@ -12,7 +12,7 @@ from paperlathe_ingest.pdf.sheet import Sheet
 
 def ruled_algorithm(sheet: Sheet, caption: Caption) -> Box | None:
     """The usual style has a rule under the caption and another under the last line."""
-    size = sheet.norms.size
+    size = sheet.typography.size
     below = [r for r in sheet.rules if r.y > caption.y and r.spans(caption, 2 * size)]
     below.sort(key=lambda rule: rule.y)
     if not below or below[0].y - caption.y1 > 1.2 * size:
@@ -27,7 +27,7 @@ def ruled_algorithm(sheet: Sheet, caption: Caption) -> Box | None:
 
 def ruled_regions(sheet: Sheet, captions: Sequence[Caption]) -> list[Box]:
     """The spaces between rules of one width that have no running text in them."""
-    size = sheet.norms.size
+    size = sheet.typography.size
     long = [rule for rule in sheet.rules if rule.width > 5 * size]
     regions: list[Box] = []
     for left in cluster(long, lambda rule: rule.x0, 3):
@@ -39,7 +39,7 @@ def ruled_regions(sheet: Sheet, captions: Sequence[Caption]) -> list[Box]:
 
 
 def _is_enclosed(sheet: Sheet, box: Box, captions: Sequence[Caption]) -> bool:
-    size = sheet.norms.size
+    size = sheet.typography.size
     if any(box.near(other, -1) for other in [*captions, *sheet.pieces]):
         return False
     if any(abs(p.x - box.x0) < 2 and p.y_gap(box) < -0.8 * box.height for p in sheet.ink.posts):
@@ -54,13 +54,13 @@ def _is_enclosed(sheet: Sheet, box: Box, captions: Sequence[Caption]) -> bool:
 
 
 def pictures(sheet: Sheet) -> list[Box]:
-    ink, size = sheet.ink, sheet.norms.size
+    ink, size = sheet.ink, sheet.typography.size
     marks = [mark for mark in ink.images + ink.drawings if not _is_background(sheet, mark)]
     return merge_near(marks, 0.6 * size)
 
 
 def _is_background(sheet: Sheet, mark: Box) -> bool:
-    if mark.width < 10 * sheet.norms.size or mark.height < 0.6 * sheet.ink.page.height:
+    if mark.width < 10 * sheet.typography.size or mark.height < 0.6 * sheet.ink.page.height:
         return False
     return sum(mark.holds(phrase) and sheet.is_body(phrase) for phrase in sheet.phrases) > 5
 
@@ -75,7 +75,7 @@ def beside(
         shades = [shade for shade in sheet.ink.shades if not _is_background(sheet, shade)]
         strokes = [*sheet.rules, *(post for post in sheet.ink.posts if post.height > 10)]
         solids += [box for box in merge_near(shades + strokes, 1) if box.height > 5]
-    solids += [box for box in pictures(sheet) if box.height > sheet.norms.size]
+    solids += [box for box in pictures(sheet) if box.height > sheet.typography.size]
     solids = [
         part
         for solid in solids
@@ -116,7 +116,7 @@ def _remoteness(
 
 def _zone(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box:
     """The strip of the page that the float may fill, short of its neighbours."""
-    size, page = sheet.norms.size, sheet.ink.page
+    size, page = sheet.typography.size, sheet.ink.page
     column = column_of(caption, sheet.columns)
     left = page.x0 if column.left == sheet.columns[0].left else column.left - size
     right = page.x1 if column.right == sheet.columns[-1].right else column.right + size
@@ -133,7 +133,7 @@ def _zone(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box:
 def _grow(
     sheet: Sheet, caption: Caption, zone: Box, solids: list[Box], walls: list[Box], down: int
 ) -> list[Box]:
-    size = sheet.norms.size
+    size = sheet.typography.size
     inside = [item for item in [*sheet.phrases, *sheet.rules] if zone.holds(item)]
     near = [item for item in inside if not any(solid.holds(item, 1) for solid in solids)]
     items = [item for item in [*solids, *walls, *near] if down * (item.y - caption.y) > 0]
@@ -151,11 +151,13 @@ def _grow(
 
 
 def _is_running_text(sheet: Sheet, phrase: Line, caption: Caption) -> bool:
-    norms = sheet.norms
-    if phrase.size < 0.93 * norms.size or caption.name in ("Algorithm", "Listing"):
-        return sheet.is_body(phrase) and phrase.size > 0.97 * norms.size and _flows(sheet, phrase)
+    typography = sheet.typography
+    if phrase.size < 0.93 * typography.size or caption.name in ("Algorithm", "Listing"):
+        return (
+            sheet.is_body(phrase) and phrase.size > 0.97 * typography.size and _flows(sheet, phrase)
+        )
     last_line = any(
-        0 < phrase.base - p.base < 1.1 * norms.pitch and -3 * p.size < phrase.x0 - p.x0 < 1
+        0 < phrase.base - p.base < 1.1 * typography.pitch and -3 * p.size < phrase.x0 - p.x0 < 1
         for p in sheet.phrases
         if sheet.is_body(p)
     )
@@ -164,14 +166,14 @@ def _is_running_text(sheet: Sheet, phrase: Line, caption: Caption) -> bool:
 
 def _flows(sheet: Sheet, phrase: Line) -> bool:
     return any(
-        0 < abs(p.base - phrase.base) < 1.1 * sheet.norms.pitch and abs(p.x1 - phrase.x1) < 1
+        0 < abs(p.base - phrase.base) < 1.1 * sheet.typography.pitch and abs(p.x1 - phrase.x1) < 1
         for p in sheet.phrases
     )
 
 
 def _trim(sheet: Sheet, caption: Caption, taken: list[Box], solids: list[Box]) -> list[Box]:
     """Leaves out a heading or an equation that merely lies between the float and the prose."""
-    size = sheet.norms.size
+    size = sheet.typography.size
     if solids and caption.name != "Figure":
         solids = [s for s in solids if s.y_gap(solids[0]) < 0.8 * size]
     kept = list(solids)
@@ -180,7 +182,7 @@ def _trim(sheet: Sheet, caption: Caption, taken: list[Box], solids: list[Box]) -
         if item in solids:
             continue
         small = isinstance(item, Line) and (
-            item.size < 0.93 * size or item.glyphs[0].face.family != sheet.norms.family
+            item.size < 0.93 * size or item.glyphs[0].face.family != sheet.typography.family
         )
         if solids and caption.name != "Figure":
             reach = 1.2 if _has_neighbour(item, taken) else 0

@@ -10,7 +10,7 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, 
 from paperlathe_ingest.pdf.ink import Glyph, Ink
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.phrases import find_phrases
-from paperlathe_ingest.pdf.survey import Norms
+from paperlathe_ingest.pdf.survey import Typography
 
 
 @dataclass(slots=True, eq=False)
@@ -28,7 +28,7 @@ class Piece(Box):
 @dataclass
 class Sheet:
     ink: Ink
-    norms: Norms
+    typography: Typography
     columns: list[Column]
     phrases: list[Line]
     """Those that no block has taken yet."""
@@ -47,22 +47,22 @@ class Sheet:
 
     def is_body(self, phrase: Line) -> bool:
         """Whether it is a full line of running text."""
-        size = self.norms.size
+        size = self.typography.size
         return 0.78 * size < phrase.size < 1.1 * size and any(
             -size < phrase.x0 - column.left < 3 * size and phrase.width > 0.84 * column.width
             for column in (column_of(phrase, self.columns), whole(self.columns))
         )
 
 
-def open_sheet(ink: Ink, norms: Norms) -> Sheet:
+def open_sheet(ink: Ink, typography: Typography) -> Sheet:
     _lower_drop_caps(ink.glyphs)
-    columns = norms.columns or [Column(ink.page.x0 + 50, ink.page.x1 - 50)]
+    columns = typography.columns or [Column(ink.page.x0 + 50, ink.page.x1 - 50)]
     phrases, rules = find_phrases(_without_line_numbers(ink, columns), ink.rules)
-    sheet = Sheet(ink, norms, columns, phrases, rules)
-    for base in norms.running:
+    sheet = Sheet(ink, typography, columns, phrases, rules)
+    for base in typography.running:
         heads = [p for p in sheet.phrases if abs(p.base - base) < 0.4 * p.size]
-        sheet.remove(head for head in heads if head.size < 1.35 * norms.size)
-        sheet.rules = [rule for rule in sheet.rules if abs(rule.y - base) > 1.2 * norms.size]
+        sheet.remove(head for head in heads if head.size < 1.35 * typography.size)
+        sheet.rules = [rule for rule in sheet.rules if abs(rule.y - base) > 1.2 * typography.size]
     return sheet
 
 

@@ -42,7 +42,7 @@ class Survey:
 
 
 @dataclass(frozen=True)
-class Norms:
+class Typography:
     """What is usual in the document, as it applies to one page."""
 
     size: float
@@ -88,7 +88,7 @@ def _edges(rows: list[Line], ink: Ink, index: int) -> list[Edge]:
     return edges
 
 
-def find_norms(surveys: Sequence[Survey], scanned: Sequence[bool]) -> list[Norms]:
+def find_typography(surveys: Sequence[Survey], scanned: Sequence[bool]) -> list[Typography]:
     styles: Counter[tuple[float, str]] = Counter()
     pitches: Counter[tuple[float, float]] = Counter()
     for survey in surveys:
@@ -99,7 +99,7 @@ def find_norms(surveys: Sequence[Survey], scanned: Sequence[bool]) -> list[Norms
     pitch = steps.most_common(1)[0][0] if steps else 1.2 * size
     columns = _columns(surveys, scanned)
     running = _running(surveys, size, 8 if any(scanned) else 1.5)
-    return [Norms(size, family, pitch, *page) for page in zip(columns, running, strict=True)]
+    return [Typography(size, family, pitch, *page) for page in zip(columns, running, strict=True)]
 
 
 def _body_style(styles: Counter[tuple[float, str]]) -> tuple[float, str]:

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import Outcome, Outputs, SectionWritten, StepDone, StepStatus
-from paperlathe.markup import escape_markdown
+from paperlathe.rendering.markup import escape_markdown
 from paperlathe.report import Problem, Report, ReportSection, Research
-from paperlathe.research.language import script_language
 from paperlathe.research.links import without_links
 from paperlathe.research.step import ResearchStep
+from paperlathe.retrieval.language import script_language
 from paperlathe_researcher.report.checks import Checker
 from paperlathe_researcher.report.composer import Composer, Draft, Section
 from paperlathe_researcher.report.files import render_html, render_markdown

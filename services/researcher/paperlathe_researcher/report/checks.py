@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paperlathe.document import Block
-from paperlathe.quotes import QuoteFinder
 from paperlathe.research.evidence import Evidence
 from paperlathe.research.links import has_link, without_links
 from paperlathe.research.numbers import unbacked_numbers
+from paperlathe.retrieval.quotes import QuoteFinder
 from paperlathe_researcher.report.prose import QUOTED, Kind, citations_in
 
 SHORTEST_QUOTATION = 3

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from urllib.parse import quote
 
-from paperlathe.markup import code_span, escape_markdown
+from paperlathe.rendering.markup import code_span, escape_markdown
 from paperlathe.report import Citation, Unsupported
 from paperlathe.research import Chart, Computation, Origin, Quote, Table
 from paperlathe.research.links import without_links

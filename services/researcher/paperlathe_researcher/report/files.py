@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from markupsafe import Markup
 
-from paperlathe.html_templates import html_templates
-from paperlathe.markup import escape_markdown, markdown_to_html, printable
+from paperlathe.rendering.html_templates import html_templates
+from paperlathe.rendering.markup import escape_markdown, markdown_to_html, printable
 from paperlathe.report import Report
 from paperlathe_researcher.report.composer import Composer, Section, web_address
 

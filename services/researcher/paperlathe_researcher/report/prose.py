@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from paperlathe.markup import code_span, escape_markdown, printable
+from paperlathe.rendering.markup import code_span, escape_markdown, printable
 from paperlathe.research.numbers import MATHS
 
 _ID = r"[A-Z]{1,3}\d+"

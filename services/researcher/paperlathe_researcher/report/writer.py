@@ -4,10 +4,10 @@ from collections.abc import Sequence
 
 from paperlathe.errors import BadReply
 from paperlathe.model import Part, Prompt
+from paperlathe.model.sections import split_sections
 from paperlathe.report import Unsupported
-from paperlathe.research.language import SCRIPT_LANGUAGES, script_language
 from paperlathe.research.step import ResearchStep
-from paperlathe.sections import split_sections
+from paperlathe.retrieval.language import SCRIPT_LANGUAGES, script_language
 from paperlathe_researcher.inquiry import PROMPTS
 from paperlathe_researcher.report.composer import Draft
 from paperlathe_researcher.report.labels import tag_of

@@ -1,0 +1,94 @@
+"""One step's inputs, opened."""
+
+from dataclasses import dataclass, field
+
+from paperlathe.document import Document
+from paperlathe.errors import Unavailable
+from paperlathe.events import Step, StepDone, StepStatus
+from paperlathe.formats import Stored
+from paperlathe.model import Model
+from paperlathe.plan import CodePlan, Module
+from paperlathe.runtime.job import Job
+from paperlathe.sandbox import Sandbox, choose_sandbox
+from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
+from paperlathe.steps import CodeInputs
+from paperlathe_coder.evidence import Files
+from paperlathe_coder.results import Installed
+
+
+def text_of(files: Files, path: str) -> str:
+    return files[path].decode(errors="replace")
+
+
+def contract_of(module: Module, files: Files) -> str:
+    """The module's contract, as last amended."""
+    amended = module.contract_path in files
+    return text_of(files, module.contract_path) if amended else module.contract
+
+
+@dataclass(frozen=True)
+class StepContext:
+    job: Job
+    step: Step
+    inputs: CodeInputs
+    files: Files
+    model: Model
+    _in_use: list[Environment] = field(default_factory=list)
+    """Keeps the environment in the cache while the step waits for a model between its runs."""
+
+    @classmethod
+    async def open(cls, job: Job, step: Step) -> "StepContext":
+        inputs = await job.load(CodeInputs, step.inputs)
+        files = {path: await job.get(blob) for path, blob in inputs.files.items()}
+        return cls(job, step, inputs, files, Model(job, step.id, step.inputs))
+
+    @property
+    def plan(self) -> CodePlan:
+        return self.inputs.plan
+
+    @property
+    def module(self) -> Module:
+        return self.plan.module(self.step.subject)
+
+    @property
+    def scope(self) -> list[Module]:
+        """The modules that this step answers for, and may change."""
+        return [self.module] if self.step.subject else self.plan.modules
+
+    async def document(self) -> Document:
+        return await self.job.load(Document, self.inputs.document)
+
+    async def installed(self) -> Installed:
+        return await self.job.load(Installed, self.inputs.installed)
+
+    async def runtime(self) -> tuple[Sandbox, Environment] | None:
+        """Where the code runs; none if it may not, or if nothing could be installed."""
+        sandbox, pins = await choose_sandbox(self.job.settings), (await self.installed()).pins
+        if not (sandbox and pins):
+            return None
+        try:
+            self._in_use[:] = [await prepare(self.job.settings, pins, wait=False)]
+        except InstallFailed as error:
+            # These pins installed once, so the fault is not the job's. It waits in the queue.
+            raise Unavailable(str(error)) from error
+        return sandbox, self._in_use[0]
+
+    async def done(
+        self,
+        summary: str,
+        files: Files | None = None,
+        result: Stored | None = None,
+        status: StepStatus = "ok",
+    ) -> StepDone:
+        changed = {
+            path: await self.job.put(data)
+            for path, data in (files or {}).items()
+            if data != self.files.get(path)
+        }
+        return StepDone(
+            step=self.step,
+            status=status,
+            summary=self.job.settings.redact(summary),
+            files=changed,
+            result=await self.job.save(result) if result else None,
+        )

@@ -1,0 +1,1 @@
+"""What goes into the coder's prompts, and how its replies are read."""

@@ -1,0 +1,1 @@
+"""What reaches outside the machine: the guarded fetcher, locators and web search."""

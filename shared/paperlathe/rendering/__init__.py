@@ -1,0 +1,1 @@
+"""Maths, code and statuses as people see them, in the page and in reports."""

@@ -1,0 +1,1 @@
+"""Finding things in documents and reference code: passages, quotes and snippets."""

@@ -1,0 +1,1 @@
+"""What runs a job: its log and store, the delivery of events, and the workers."""

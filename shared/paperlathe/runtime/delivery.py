@@ -1,0 +1,213 @@
+"""The delivery policy: when an event is handled, acknowledged, tried again or given up on."""
+
+import asyncio
+import logging
+import random
+from contextlib import suppress
+from typing import Literal
+
+from opentelemetry.trace import StatusCode
+
+from paperlathe import events as ev
+from paperlathe.errors import (
+    BadReply,
+    BudgetSpent,
+    InputError,
+    JobEnded,
+    ModelUnusable,
+    Unavailable,
+)
+from paperlathe.runtime import metrics, telemetry
+from paperlathe.runtime.job import Backends, Handler, Job
+from paperlathe.runtime.log import Delivery
+
+Result = Literal["done", "dropped", "failed", "faulted", "postponed", "interrupted"]
+SETTLED = ("done", "dropped", "failed")
+FIRST_PAUSE, LONGEST_PAUSE = 0.25, 30.0
+END_CHECK_SECONDS = 0.5
+CLEAN_UP_SECONDS = 5.0
+UNRECORDED_DELIVERIES = 5
+"""A few redeliveries are routine. Later ones are noted in the log, so that they can be counted."""
+REDELIVERY = "delivery"
+logger = logging.getLogger(__name__)
+
+
+class Dispatcher:
+    """Runs one handler on the deliveries of one event type."""
+
+    def __init__(self, backends: Backends, service: str, handler: Handler) -> None:
+        self._backends, self._service, self._handler = backends, service, handler
+        self._running: dict[int, asyncio.Task[Result]] = {}
+        self._cut_off = False
+
+    def cut_off(self) -> None:
+        """Cancel what is running, and hand it back to the queue."""
+        self._cut_off = True
+        for work in self._running.values():
+            _stop(work)
+
+    async def receive(self, delivery: Delivery) -> None:
+        record = delivery.record
+        labels = (self._service, record.event.type)
+        if record.seq in self._running:
+            # The first delivery's heartbeats and acknowledgement hold for this one too.
+            metrics.DELIVERIES.labels(*labels, "duplicate").inc()
+            return
+        with (
+            telemetry.job_span(
+                record.job, " ".join(labels), key=record.event.key, attempt=delivery.attempt
+            ) as span,
+            metrics.BUSY.labels(*labels).track_inprogress(),
+            metrics.SECONDS.labels(*labels).time(),
+        ):
+            result = "interrupted" if self._cut_off else await self._supervise(delivery)
+            span.set_attribute("paperlathe.result", result)
+            if result in ("failed", "faulted"):
+                span.set_status(StatusCode.ERROR)
+            metrics.DELIVERIES.labels(*labels, result).inc()
+            logger.info("%s: %s (delivery %d)", _name(record), result, delivery.attempt)
+            await _settle(delivery, result)
+
+    async def _supervise(self, delivery: Delivery) -> Result:
+        record, settings = delivery.record, self._backends.settings
+        job = self._backends.job(record.job, patience=settings.patience)
+        work = asyncio.create_task(_attempt(self._handler, delivery, job))
+        self._running[record.seq] = work
+        heart = asyncio.create_task(_beat(delivery, settings.ack_wait / 3))
+        ending = asyncio.create_task(_cancel_at_end(job, work))
+        try:
+            await asyncio.wait([work])
+            if not work.cancelled():
+                return work.result()
+            if ending.done():
+                return "dropped"
+            # A cancellation that nobody here asked for leaked out of the handler.
+            return "interrupted" if self._cut_off else "postponed"
+        finally:
+            del self._running[record.seq]
+            for task in (work, heart, ending):
+                task.cancel()
+
+
+def _stop(work: asyncio.Task[Result]) -> None:
+    """Cancel until it takes, since a library may swallow one. The pause is for cleaning up."""
+    if work.cancel():
+        again = work.get_loop().call_later(CLEAN_UP_SECONDS, _stop, work)
+        work.add_done_callback(lambda _: again.cancel())
+
+
+def _name(record: ev.Record) -> str:
+    return f"{record.event.type}.{record.event.key}"
+
+
+def pause_before(attempt: int) -> float:
+    """Seconds before the next delivery. The jitter keeps workers from returning together."""
+    return min(FIRST_PAUSE * 2.0 ** min(attempt - 1, 16), LONGEST_PAUSE) * random.uniform(0.7, 1)
+
+
+async def _settle(delivery: Delivery, result: Result) -> None:
+    # If this is lost, the event comes again after `ack_wait`, which handlers allow for.
+    with suppress(Unavailable):
+        if result in SETTLED:
+            await delivery.ack()
+        else:
+            await delivery.retry(0 if result == "interrupted" else pause_before(delivery.attempt))
+
+
+async def _beat(delivery: Delivery, seconds: float) -> None:
+    while True:
+        await asyncio.sleep(seconds)
+        with suppress(Unavailable):
+            await delivery.heartbeat()
+
+
+async def _cancel_at_end(job: Job, work: asyncio.Task[Result]) -> None:
+    while True:
+        await asyncio.sleep(END_CHECK_SECONDS)
+        with suppress(Unavailable, InputError, ValueError):
+            if (await job.state()).ended:
+                _stop(work)
+                return
+
+
+async def _attempt(handler: Handler, delivery: Delivery, job: Job) -> Result:
+    try:
+        state = await job.live_state()
+        if state.seq < delivery.record.seq:
+            raise Unavailable("The log does not show this event yet.")
+        if await _has_stalled(delivery, job):
+            return await _fail(
+                job,
+                f"{_name(delivery.record)} was started {job.settings.max_deliveries} times with no "
+                "progress. A worker may be running out of memory, or something it needs is down. "
+                "See the workers' logs, then resume the job.",
+            )
+        try:
+            await handler(delivery.record.event, job)
+        except Exception as error:
+            return await _blame(_cause(error), delivery.record, job)
+        return "done"
+    except JobEnded:
+        return "dropped"
+    except Unavailable as error:
+        logger.warning("%s must wait: %s", _name(delivery.record), error)
+    except Exception:
+        # Most likely a newer release wrote to this job, and one of its workers will take it.
+        logger.exception("Cannot read or write the job's log.")
+    return "postponed"
+
+
+def _cause(error: Exception) -> Exception:
+    """A task group wraps the error that stopped it."""
+    while isinstance(error, ExceptionGroup):
+        error = error.exceptions[0]
+    return error
+
+
+async def _blame(error: Exception, record: ev.Record, job: Job) -> Result:
+    if isinstance(error, JobEnded | Unavailable):
+        raise error
+    if isinstance(error, InputError | ModelUnusable | BadReply | BudgetSpent):
+        return await _fail(job, str(error), bad_input=isinstance(error, InputError))
+    name, message = _name(record), _safe(job, f"{type(error).__name__}: {error}")
+    logger.error("The handler of %s broke.", name, exc_info=error)
+    faults = (await job.live_state()).faults.get(name, 0) + 1
+    await job.publish(ev.Faulted(handling=name, attempt=faults, message=message))
+    if faults < job.settings.max_faults:
+        return "faulted"
+    return await _fail(
+        job,
+        f"Paperlathe broke {faults} times on {name}. Resume the job to try again; "
+        f"if it recurs, report it as a bug. {message}",
+    )
+
+
+async def _fail(job: Job, message: str, *, bad_input: bool = False) -> Result:
+    await job.publish(ev.Finished(outcome="failed", error=_safe(job, message), bad_input=bad_input))
+    return "failed"
+
+
+def _safe(job: Job, text: str) -> str:
+    """Without secrets, and without the lone surrogates that JSON cannot hold."""
+    return job.settings.redact(text).encode(errors="replace").decode()
+
+
+async def _has_stalled(delivery: Delivery, job: Job) -> bool:
+    """Whether this event keeps coming back while its job gains nothing."""
+    record, limit = delivery.record, job.settings.max_deliveries
+    routine = min(UNRECORDED_DELIVERIES, limit - 1)
+    if delivery.attempt <= routine:
+        return False
+    note, idle = f"Starting {_name(record)} again", routine
+    for later in await job.backends.log.read(job.id, record.seq):
+        match later.event:
+            case ev.Progressed(step=step, message=message) if step == REDELIVERY:
+                idle += message == note
+            case ev.CallReserved() | ev.CallRenewed() | ev.Faulted() | ev.ModelCalled(reply=None):
+                pass
+            case _:
+                idle = 0
+    if idle >= limit:
+        return True
+    await job.progress(REDELIVERY, note, done=delivery.attempt)
+    return False

@@ -1,0 +1,136 @@
+"""A handler's view of one job: its state, its log and its blobs."""
+
+import asyncio
+import secrets
+import time
+from collections import OrderedDict
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from pydantic import BaseModel
+
+from paperlathe.errors import JobEnded, NotFound, Unavailable
+from paperlathe.events import Event, Fact, Inheritance, Progressed, Warned
+from paperlathe.plan import PLAN, CodePlan, ResearchPlan
+from paperlathe.runtime.log import Appended, Log
+from paperlathe.runtime.store import Store
+from paperlathe.settings import Settings
+from paperlathe.state import JobState, fold
+
+T = TypeVar("T")
+M = TypeVar("M", bound=BaseModel)
+CACHED_STATES = 128
+
+
+def new_job_id() -> str:
+    return secrets.token_hex(8)
+
+
+@dataclass
+class Backends:
+    """The log and the store of a process, with the folds that it has made lately."""
+
+    log: Log
+    store: Store
+    settings: Settings
+    _states: OrderedDict[str, JobState] = field(default_factory=OrderedDict, repr=False)
+
+    def job(self, job_id: str, *, patience: float = 0.0) -> "Job":
+        return Job(job_id, self, patience)
+
+    async def state(self, job_id: str) -> JobState:
+        known = self._states.get(job_id) or JobState(job_id)
+        state = fold(known, await self.log.read(job_id, known.seq))
+        newer = self._states.get(job_id)
+        if newer and newer.seq > state.seq:
+            state = newer
+        self._states[job_id] = state
+        self._states.move_to_end(job_id)
+        if len(self._states) > CACHED_STATES:
+            self._states.popitem(last=False)
+        return state
+
+
+@dataclass(frozen=True)
+class Job:
+    id: str
+    backends: Backends
+    patience: float = 0.0
+    """Seconds for which an outage is waited out in place, so that work in hand is kept."""
+
+    @property
+    def settings(self) -> Settings:
+        return self.backends.settings
+
+    async def state(self) -> JobState:
+        return await self._persist(lambda: self.backends.state(self.id))
+
+    async def live_state(self) -> JobState:
+        state = await self.state()
+        if state.ended:
+            raise JobEnded(f"Job {self.id} has ended.")
+        return state
+
+    async def wait(self, after: int, timeout: float) -> None:
+        await self._persist(lambda: self.backends.log.wait(self.id, after, timeout))
+
+    async def publish(self, event: Event) -> Appended:
+        return await self._persist(lambda: self.backends.log.append(self.id, event))
+
+    async def progress(
+        self, step: str, message: str, done: int | None = None, total: int | None = None
+    ) -> None:
+        message = self.settings.redact(message)
+        await self.publish(Progressed(step=step, message=message, done=done, total=total))
+
+    async def warn(self, message: str) -> None:
+        await self.publish(Warned(message=self.settings.redact(message)))
+
+    async def put(self, data: bytes) -> str:
+        return await self._persist(lambda: self.backends.store.put(self.id, data))
+
+    async def get(self, digest: str) -> bytes:
+        return await self._persist(lambda: self.backends.store.get(self.id, digest))
+
+    async def save(self, value: BaseModel) -> str:
+        return await self.put(value.model_dump_json().encode())
+
+    async def load(self, kind: type[M], digest: str | None) -> M:
+        if digest is None:
+            raise NotFound(f"Job {self.id} has no {kind.__name__.lower()} yet.")
+        return kind.model_validate_json(await self.get(digest))
+
+    async def load_plan(self, digest: str) -> CodePlan | ResearchPlan:
+        return PLAN.validate_json(await self.get(digest))
+
+    async def inheritance(self) -> Inheritance:
+        digest = (await self.state()).inheritance
+        return await self.load(Inheritance, digest) if digest else Inheritance()
+
+    async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
+        return await persist(attempt, self.patience)
+
+
+async def persist(attempt: Callable[[], Awaitable[T]], patience: float) -> T:
+    """Try again through an outage of up to `patience` seconds."""
+    deadline, pause = time.monotonic() + patience, 0.1
+    while True:
+        try:
+            return await attempt()
+        except Unavailable:
+            if time.monotonic() + pause > deadline:
+                raise
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, 2.0)
+
+
+Handler = Callable[[Any, Job], Awaitable[None]]
+
+
+@dataclass(frozen=True)
+class Service:
+    """Each service's `handler` module has one, named `SERVICE`."""
+
+    name: str
+    handlers: Mapping[type[Fact], Handler]

@@ -1,0 +1,199 @@
+"""Runs a command under a backend and the supervisor."""
+
+import asyncio
+import marshal
+import os
+import selectors
+import subprocess
+import threading
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+
+from paperlathe.errors import Unavailable
+from paperlathe.runtime.scratch import scratch_folder
+from paperlathe.sandbox.backend import Backend, Command, Launch, interpreter
+from paperlathe.sandbox.cores import usable_cores
+from paperlathe.settings import Settings
+
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_ENVIRONMENT = {
+    "LANG": "C.UTF-8",
+    "NO_COLOR": "1",
+    "MPLBACKEND": "Agg",
+    # Each command has a new HOME, so matplotlib would index every font each time.
+    "MPL_IGNORE_SYSTEM_FONTS": "1",
+    "PYTHONHASHSEED": "0",
+    "PYTHONUNBUFFERED": "1",
+    "PYTHONUTF8": "1",
+    # Bytecode would go stale unnoticed when a file changes twice in one second.
+    "PYTHONDONTWRITEBYTECODE": "1",
+    "USER": "sandbox",
+    "OMP_NUM_THREADS": "1",
+    "OPENBLAS_NUM_THREADS": "1",
+    "MKL_NUM_THREADS": "1",
+    "NUMEXPR_NUM_THREADS": "1",
+    "VECLIB_MAXIMUM_THREADS": "1",
+}
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    code: int
+    """The exit code, or 128 plus the signal that ended it."""
+    output: str
+    """stdout and stderr as they came, and a last line if a limit stopped the command."""
+    timed_out: bool = False
+    out_of_memory: bool = False
+
+    @property
+    def ok(self) -> bool:
+        return self.code == 0 and not self.timed_out and not self.out_of_memory
+
+
+class _Output:
+    """The head and the tail of a stream."""
+
+    def __init__(self, limit: int) -> None:
+        self._half = limit // 2
+        self._kept = bytearray()
+        self._dropped = 0
+
+    def add(self, data: bytes) -> None:
+        self._kept += data
+        if (excess := len(self._kept) - 2 * self._half) > 0:
+            del self._kept[self._half : self._half + excess]
+            self._dropped += excess
+
+    def text(self) -> str:
+        gap = f"\n[{self._dropped} bytes left out]\n".encode() if self._dropped else b""
+        return (self._kept[: self._half] + gap + self._kept[self._half :]).decode(errors="replace")
+
+
+@cache
+def _slots() -> ThreadPoolExecutor:
+    """A thread for each core: a fair queue that belongs to no event loop."""
+    return ThreadPoolExecutor(usable_cores(), thread_name_prefix="sandbox")
+
+
+class Sandbox:
+    def __init__(self, backend: Backend, settings: Settings) -> None:
+        self.name = backend.name
+        self.has_loopback = backend.has_loopback
+        self.settings = settings
+        self._backend = backend
+
+    async def run(
+        self,
+        argv: Sequence[str | Path],
+        *,
+        folder: Path,
+        read: Sequence[Path] = (),
+        env: Mapping[str, str] = {},
+        timeout: float | None = None,
+    ) -> CommandResult:
+        """Run in `folder`, the only writable place besides a private TMPDIR.
+
+        `timeout` can only shorten the setting, and starts once the command has a core.
+        """
+        limit = self.settings.sandbox_timeout
+        seconds = limit if timeout is None else min(timeout, limit)
+        stop = threading.Event()
+
+        def work() -> CommandResult:
+            with ExitStack() as cleanup:
+                temporary = cleanup.enter_context(scratch_folder())
+                command = _command(argv, env, folder, temporary, read)
+                launch = self._backend.confine(command, cleanup)
+                return self._supervise(command, launch, seconds, stop)
+
+        queued = _slots().submit(work)
+        result = asyncio.wrap_future(queued)
+        try:
+            return await asyncio.shield(result)
+        except asyncio.CancelledError:
+            stop.set()
+            if not queued.cancel():
+                # The caller may delete the folder next, so nothing may still be writing there.
+                with suppress(Exception):
+                    await result
+            raise
+
+    def _supervise(
+        self, command: Command, launch: Launch, seconds: float, stop: threading.Event
+    ) -> CommandResult:
+        orders = vars(launch) | {
+            "folder": str(command.folder),
+            "temporary": str(command.temporary),
+            "timeout": seconds,
+            "memory": self.settings.sandbox_memory_mb << 20,
+            "disk": self.settings.sandbox_disk_mb << 20,
+            "processes": self.settings.sandbox_processes,
+        }
+        output = _Output(self.settings.sandbox_output_bytes)
+        verdict = _converse(marshal.dumps(orders), launch.descriptors, output, stop)
+        code, _, reason = verdict.partition(" ")
+        if not code.isdigit():
+            raise Unavailable(f"The sandbox's supervisor died. {verdict[-500:]}")
+        limit = {
+            "time": f"{seconds:g} seconds",
+            "memory": f"{self.settings.sandbox_memory_mb} MB of memory (sandbox_memory_mb)",
+            "disk": f"{self.settings.sandbox_disk_mb} MB of files (sandbox_disk_mb)",
+            "processes": f"{self.settings.sandbox_processes} processes (sandbox_processes)",
+        }.get(reason)
+        note = f"\n[Stopped at the limit of {limit}]\n" if limit else ""
+        return CommandResult(int(code), output.text() + note, reason == "time", reason == "memory")
+
+
+def _command(
+    argv: Sequence[str | Path],
+    env: Mapping[str, str],
+    folder: Path,
+    temporary: Path,
+    read: Sequence[Path],
+) -> Command:
+    program = Path(argv[0])
+    search = [str(program.parent)] if program.is_absolute() else []
+    search += ["/usr/local/bin", "/usr/bin", "/bin"]
+    places = {"PATH": os.pathsep.join(search), "HOME": str(temporary), "TMPDIR": str(temporary)}
+    readable = dict.fromkeys(form for path in read for form in (path.resolve(), path.absolute()))
+    outermost = [path for path in readable if not any(up in readable for up in path.parents)]
+    variables = {**_ENVIRONMENT, **places, **env}
+    return Command([str(word) for word in argv], variables, folder.absolute(), temporary, outermost)
+
+
+def _converse(
+    orders: bytes, descriptors: tuple[int, ...], output: _Output, stop: threading.Event
+) -> str:
+    """Start a supervisor, gather the command's output, and return the verdict."""
+    with (
+        subprocess.Popen(
+            [interpreter(), "-I", "-S", "-X", "utf8", _SUPERVISOR],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.PIPE,
+            # Only what a Python that was built with a shared library may need to start.
+            env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
+            pass_fds=descriptors,
+            start_new_session=True,
+        ) as process,
+        selectors.DefaultSelector() as selector,
+    ):
+        assert process.stdin and process.stdout and process.stderr
+        with suppress(BrokenPipeError):
+            process.stdin.write(orders)
+            process.stdin.flush()
+        selector.register(process.stdout, selectors.EVENT_READ)
+        while True:
+            if stop.is_set():
+                process.stdin.close()
+            if selector.select(0.05):
+                if not (data := os.read(process.stdout.fileno(), 1 << 16)):
+                    break
+                output.add(data)
+            elif process.poll() is not None and not selector.select(0):
+                break
+        return process.stderr.read().decode(errors="replace")

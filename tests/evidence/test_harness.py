@@ -1,0 +1,144 @@
+from dataclasses import replace
+
+from paperlathe_coder.evidence import problems_of
+from tests.evidence.example import repository, requirement
+
+UNRULY = """\
+import os, sys, pytest
+from lab.core import one
+
+@pytest.fixture(scope="module")
+def shared():
+    return one()
+
+@pytest.mark.requirement("R1", "R2", expected="by hand")
+def test_first(shared): assert shared == 1
+def test_second(shared): assert shared == 1
+def test_wrong(tmp_path): assert (one(), tmp_path) == (2, object())
+def test_exit(): sys.exit(0)
+def test_hard_exit(): os._exit(0)
+def test_pytest_exit(): pytest.exit("done", 0)
+@pytest.mark.xfail
+def test_xfail(): assert one() == 2
+@pytest.mark.xfail
+def test_xpass(): assert one() == 1
+def test_skip(): pytest.skip("later")
+def test_no_fixture(absent): pass
+def test_dropped(): assert one() == 2
+def test_last(): assert one() == 1
+"""
+ONE = "def one():\n    return 1\n"
+
+
+def outcomes(run):
+    return {test.id.partition("::test_")[2]: test.outcome for test in run.results}
+
+
+async def test_only_a_real_pass_is_a_pass(harness):
+    files = repository(ONE, UNRULY) | {
+        "pyproject.toml": b'[tool.pytest.ini_options]\naddopts = "-k first"\n',
+        "tests/conftest.py": b"def pytest_collection_modifyitems(items):\n"
+        b"    items[:] = [item for item in items if 'dropped' not in item.name]\n",
+        "tests/test_import.py": b"import absent\n",
+        "tests/test_quit.py": b"import os\nos._exit(0)\n",
+        "tests/test_stop.py": b"raise SystemExit(0)\n",
+    }
+    run = await harness.test(files)
+    assert run.broken is None
+    assert outcomes(run) == {
+        **dict.fromkeys(["first", "second", "last"], "passed"),
+        **dict.fromkeys(["wrong", "exit"], "failed"),
+        **dict.fromkeys(["hard_exit", "pytest_exit", "no_fixture"], "error"),
+        **dict.fromkeys(["xfail", "xpass", "skip", "dropped"], "skipped"),
+    }
+    assert sorted(run.collection_errors) == [
+        f"tests/test_{n}.py" for n in ("import", "quit", "stop")
+    ]
+    first, second, wrong = run.results[:3]
+    assert (first.requirements, first.expected_from, first.line) == (["R1", "R2"], "by hand", 8)
+    assert run.executed[second.id] == {"src/lab/core.py": [2]}
+    assert "tests/test_core.py:11" in wrong.message
+    assert await harness.test(files) == run
+
+
+async def test_an_endless_test_loses_no_other(harness):
+    tests = "def test_endless():\n    while True: pass\ndef test_after(): assert len('a') == 1\n"
+    run = await replace(harness, test_timeout=2).test(repository(ONE, tests))
+    assert outcomes(run) == {"endless": "failed", "after": "passed"}
+    assert "did not finish in time" in run.results[0].message
+
+
+async def test_a_broken_conftest_is_a_problem(harness):
+    run = await harness.test(repository() | {"tests/conftest.py": b"import absent\n"})
+    assert "No module named 'absent'" in problems_of(run)[0].message
+
+
+async def test_no_tests_is_a_problem(harness):
+    run = await harness.test(repository(ONE, ""))
+    assert [problem.message for problem in problems_of(run)] == ["No test ran."]
+
+
+FATES = """\
+def count(n):
+    while n > 0:
+        n -= 1  # implements: R1
+    return n
+
+def double(x):
+    y = x + x  # implements: R2
+    assert y == 2 * x
+    return y
+
+def check(x):
+    bad = x < 0  # implements: R3
+    if bad:
+        raise ValueError
+
+def half(x):
+    return x / 2  # implements: R4
+"""
+FATE_TESTS = """\
+import pytest
+from lab.core import *
+seen = []
+
+@pytest.mark.requirement("R1")
+def test_count(): assert count(3) == 0
+@pytest.mark.requirement("R2")
+def test_double():
+    seen.append(1)
+    assert double(2) == 4
+@pytest.mark.requirement("R3")
+def test_check():
+    with pytest.raises(ValueError): check(-1)
+@pytest.mark.requirement("R4")
+def test_needs_another_test(): assert seen and half(0) == 0
+"""
+
+
+async def test_only_an_assertion_in_a_test_kills(harness):
+    files = repository(FATES, FATE_TESTS)
+    run = await harness.test(files)
+    assert run.passed
+    mutants = await harness.mutate(files, [requirement(f"R{n}") for n in range(1, 5)], run, 6)
+    assert {id: [mutant.fate for mutant in found] for id, found in mutants.items()} == {
+        "R1": ["timed_out", "killed"],
+        "R2": ["crashed", "crashed"],
+        "R3": ["killed"],
+        "R4": [],
+    }
+    assert (
+        mutants["R3"][0].diff == "- bad = x < 0  # implements: R3\n+ bad = x >= 0  # implements: R3"
+    )
+
+
+async def test_the_limit_is_cpu_time_and_a_long_test_outruns_the_tracer(harness):
+    code = "def spin():\n    for _ in range(600_000):\n        pass\n"
+    tests = (
+        "import sys, time\nfrom lab.core import spin\n"
+        "def test_waits():\n    time.sleep(4.2)\n    assert sys.gettrace()\n"
+        "def test_spins():\n    spin()\n    assert not sys.gettrace()\n"
+    )
+    run = await replace(harness, test_timeout=4).test(repository(code, tests))
+    assert outcomes(run) == {"waits": "passed", "spins": "passed"}
+    assert run.executed[run.results[1].id] == {"src/lab/core.py": [2, 3]}
