@@ -1,5 +1,7 @@
 """The evidence that a job hands over, as `report.json`."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import Literal
 
 from paperlathe.events import Outcome
@@ -11,6 +13,8 @@ from paperlathe.state import Usage
 
 RequirementStatus = Literal["verified", "implemented", "failing", "missing"]
 TestOutcome = Literal["passed", "failed", "error", "skipped"]
+CheckName = Literal["pinned_by_tests", "run_by_program", "second_reading"]
+CheckResult = Literal["passed", "failed", "not_applicable"]
 
 
 class CodeLocation(Value):
@@ -41,6 +45,19 @@ class Mutant(Value):
     line: int
     diff: str
     fate: Literal["killed", "survived", "crashed", "timed_out"]
+    excuse: str = ""
+    """Why it does not count against the requirement although it survived."""
+
+
+class Check(Value):
+    """One of the three things that `verified` rests on."""
+
+    name: CheckName
+    result: CheckResult
+    detail: str = ""
+    """What was seen, or why the check does not apply."""
+    remedy: str = ""
+    """What would make a failed check pass."""
 
 
 class TracedRequirement(Requirement):
@@ -52,6 +69,37 @@ class TracedRequirement(Requirement):
     mutants: list[Mutant] = []
     objection: str | None = None
     """What the review still holds against the code."""
+    checks: list[Check] = []
+    """One of each name. `verified` needs the tests' check to pass, and no check to fail."""
+    remedy: str = ""
+    """The one thing that would change its status, if it is not verified."""
+    excused_mutants: list[Mutant] = []
+    """Survivors that were shown to be harmless. They are not among `mutants`."""
+
+
+class MutantCounts(Value):
+    """What became of some requirements' mutants. The four counts add up to `total`."""
+
+    caught: int
+    not_noticed: int
+    inconclusive: int
+    """They crashed or timed out, which says nothing about the tests."""
+    excused: int
+
+    @classmethod
+    def of(cls, requirements: Iterable[TracedRequirement]) -> "MutantCounts":
+        requirements = list(requirements)
+        fates = Counter(mutant.fate for each in requirements for mutant in each.mutants)
+        return cls(
+            caught=fates["killed"],
+            not_noticed=fates["survived"],
+            inconclusive=fates["crashed"] + fates["timed_out"],
+            excused=sum(len(each.excused_mutants) for each in requirements),
+        )
+
+    @property
+    def total(self) -> int:
+        return self.caught + self.not_noticed + self.inconclusive + self.excused
 
 
 class Problem(Value):

@@ -5,7 +5,14 @@ from collections.abc import Mapping, Sequence
 
 from paperlathe.events import Outcome
 from paperlathe.plan import Requirement
-from paperlathe.report import Mutant, Problem, RequirementStatus, TestResult, TracedRequirement
+from paperlathe.report import (
+    Check,
+    Mutant,
+    Problem,
+    RequirementStatus,
+    TestResult,
+    TracedRequirement,
+)
 from paperlathe_coder.evidence.mutants import choose_mutants
 from paperlathe_coder.evidence.results import TestRun
 from paperlathe_coder.evidence.witnesses import disqualified, witnesses
@@ -14,6 +21,10 @@ from paperlathe_coder.python.marks import Mark, find_marks
 from paperlathe_coder.python.source import Files
 from paperlathe_coder.python.statements import own_lines
 
+NO_READING = Check(
+    name="second_reading", result="not_applicable", detail="No second reading was made."
+)
+
 
 def judge(
     requirements: Sequence[Requirement],
@@ -21,14 +32,18 @@ def judge(
     run: TestRun | None,
     mutants: Mapping[str, Sequence[Mutant]],
     objections: Mapping[str, str],
+    readings: Mapping[str, Check] | None = None,
 ) -> list[TracedRequirement]:
-    """`run` is none if the code was not run."""
+    """`run` is none if the code was not run. `readings` has each second reading's result."""
     located = find_marks(files)
     traced = []
     for requirement in requirements:
         id = requirement.id
         marks, own_mutants = located.get(id, []), list(mutants.get(id, []))
         status, reason = _status(requirement, marks, files, run, own_mutants, objections.get(id))
+        reading = (readings or {}).get(id, NO_READING)
+        if status == "verified" and reading.result == "failed":
+            status, reason = "implemented", reading.detail
         traced.append(
             TracedRequirement(
                 **{name: getattr(requirement, name) for name in Requirement.model_fields},
@@ -38,6 +53,7 @@ def judge(
                 tests=run.of(id) if run else [],
                 mutants=own_mutants,
                 objection=objections.get(id),
+                checks=[reading],
             )
         )
     return traced
