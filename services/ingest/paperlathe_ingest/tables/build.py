@@ -1,0 +1,123 @@
+"""Makes a table's block from the cells that a reader found."""
+
+from bisect import bisect_left
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
+
+from paperlathe.document import Block, Cell, CellRole, Grid
+from paperlathe.text import printable
+from paperlathe_ingest.tables import roles
+from paperlathe_ingest.tables.numbers import read_number
+from paperlathe_ingest.tables.raw import RawCell, without_overlaps
+
+
+def table_block(
+    grids: Iterable[Grid],
+    *,
+    caption: str | None = None,
+    label: str | None = None,
+    notes: str = "",
+    crop: str | None = None,
+    doubtful: bool = False,
+) -> Block:
+    """`notes` is what is printed under the table."""
+    kept = tuple(grid for grid in grids if grid.cells)
+    text = "\n\n".join(filter(None, [*(grid.markdown for grid in kept), notes]))
+    return Block(
+        kind="table",
+        text=text,
+        grids=kept,
+        caption=caption,
+        label=label,
+        crop=crop,
+        doubtful=doubtful,
+    )
+
+
+def build_grid(
+    cells: Iterable[RawCell],
+    *,
+    head_rows: int | None = None,
+    rules: Collection[int] = (),
+    title: str | None = None,
+) -> Grid:
+    """`head_rows` is worked out unless the source states it. `rules` are the rows that have a
+    rule or extra space above them, across the labels too. Blank rows and columns are dropped."""
+    found = without_overlaps(cells)
+    rows, columns = sorted({c.row for c in found}), sorted({c.column for c in found})
+    found = [_renumbered(cell, rows, columns) for cell in found]
+    height, width = len(rows), len(columns)
+    breaks = {bisect_left(rows, rule) for rule in rules}
+    lines = roles.by_row(found, height)
+    head_rows = (
+        roles.count_head_rows(lines, breaks) if head_rows is None else bisect_left(rows, head_rows)
+    )
+    heads = [
+        replace(cell, row_span=min(cell.row_span, head_rows - cell.row))
+        for cell in found
+        if cell.row < head_rows
+    ]
+    sections = roles.find_sections(lines, head_rows, width)
+    body = [cell for cell in found if cell.row >= head_rows and cell not in sections]
+    label_columns = roles.count_label_columns(body, width)
+    body = roles.spread_labels(body, label_columns, breaks)
+    label_columns = roles.widen_labels(body, label_columns, width)
+    return Grid(
+        cells=_with_paths(heads, sections, body, label_columns, height),
+        height=height,
+        width=width,
+        head_rows=head_rows,
+        title=" ".join(printable(title or "").split()) or None,
+    )
+
+
+def _renumbered(cell: RawCell, rows: Sequence[int], columns: Sequence[int]) -> RawCell:
+    row, column = bisect_left(rows, cell.row), bisect_left(columns, cell.column)
+    down = bisect_left(rows, cell.rows.stop) - row
+    return RawCell(cell.text, row, column, down, bisect_left(columns, cell.columns.stop) - column)
+
+
+def _with_paths(
+    heads: Sequence[RawCell],
+    sections: Collection[RawCell],
+    body: Sequence[RawCell],
+    label_columns: int,
+    height: int,
+) -> tuple[Cell, ...]:
+    labels = roles.by_row([cell for cell in body if cell.column < label_columns], height)
+    opening = {cell.row: cell.text for cell in sections}
+    section: list[str] = []
+    cells = []
+    for cell in sorted([*heads, *sections, *body], key=lambda cell: (cell.row, cell.column)):
+        role: CellRole = "label" if cell.column < label_columns else "data"
+        above = [h.text for h in heads if h.row < cell.row and _covers(h.columns, cell.columns)]
+        beside = [
+            label.text
+            for label in labels[cell.row]
+            if label.column < cell.column and _covers(label.rows, cell.rows)
+        ]
+        if cell.row in opening:
+            # Of two section rows in a row, the first holds the second.
+            section = [*section[-1:], cell.text] if cell.row - 1 in opening else [cell.text]
+            role, above = "section", []
+        elif len(cells) < len(heads):
+            role = "head"
+        number = read_number(cell.text) if role in ("label", "data") else None
+        cells.append(
+            Cell(
+                text=cell.text,
+                row=cell.row,
+                column=cell.column,
+                row_span=cell.row_span,
+                column_span=cell.column_span,
+                role=role,
+                heads=tuple(above),
+                labels=() if role == "section" else (*section, *beside),
+                **(number._asdict() if number else {}),
+            )
+        )
+    return tuple(cells)
+
+
+def _covers(outer: range, inner: range) -> bool:
+    return outer.start <= inner.start and inner.stop <= outer.stop
