@@ -14,9 +14,26 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps, 
 from paperlathe_ingest.pdf.ink import AXIS, Glyph, Ink
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, FENCES, LARGE_OPERATORS, PIECES
 from paperlathe_ingest.pdf.ocr import tidy_layer
+from paperlathe_ingest.pdf.visibility import (
+    PAPER,
+    Colour,
+    Paint,
+    Printed,
+    contrasts,
+    split_by_visibility,
+)
 
 THIN = 2.0
 MAX_WALKED_PATHS = 2000
+SMALLEST_TYPE = 1 / 400
+"""As a share of the page's shorter side, so 1.5 points on A4. Smaller type cannot be read."""
+NARROWEST_TYPE = 0.05
+"""In ems of its height. A scan's text layer squeezes words to fit, but never this far."""
+FAINTEST = 0.05
+"""The opacity below which nothing is seen."""
+WORD_PICTURE = 3
+"""In ems: an image no higher than this, with hidden text on it, is a picture of those words."""
+NOWHERE = Box(-1e6, -1e6, -1e6, -1e6)
 
 
 class Shape(NamedTuple):
@@ -31,27 +48,79 @@ class Shape(NamedTuple):
     advance: float
 
 
-def read_ink(page: pymupdf.Page, *, paths: bool = True) -> Ink:
-    """A plot's paths can cost far more than all the text, so they may be left out."""
-    device = _run(page, 0, paths)
+class Clip(NamedTuple):
+    box: Box
+    plain: bool
+    """What is painted inside arrives unchanged: no outline, mask or blend lets less through."""
+
+
+def read_ink(page: pymupdf.Page) -> Ink:
+    """Only what can be seen, except that a scan is read from its hidden text."""
+    device = _run(page, 0)
     turn = max(device.directions, key=device.directions.__getitem__, default=0)
     if turn and device.directions[turn] > 2 * device.directions[0] + 100:
-        device = _run(page, turn, paths)
+        device = _run(page, turn)
     ink = device.ink
-    if len(device.hidden) > 2 * len(ink.glyphs) and ink.images:
-        ink.glyphs, ink.scanned = device.hidden, True
+    shown, hidden = split_by_visibility(device.runs, device.paints)
+    layer = [glyph for glyph in hidden if any(image.holds(glyph) for image in ink.images)]
+    if len(layer) > 2 * len(shown) and _is_scan(ink, shown):
+        ink.glyphs, ink.scanned = _once_each(layer), True
         tidy_layer(ink)
-        ink.images = [image for image in ink.images if image.height < 0.7 * ink.page.height]
+        ink.images = [image for image in ink.images if not _is_page_picture(image, ink)]
+    else:
+        ink.glyphs = _once_each(_with_pictured_words(ink, device.runs, shown, layer))
     ink.rules = _join_rules(ink.rules)
     _rescale_bitmap_fonts(ink.glyphs)
+    smallest = SMALLEST_TYPE * min(ink.page.width, ink.page.height)
+    ink.glyphs = [glyph for glyph in ink.glyphs if glyph.size >= smallest]
     return ink
 
 
-def _run(page: pymupdf.Page, turn: int, paths: bool) -> "_Device":
-    device = _Device(Ink(turned(page.rect, turn), turn=turn), paths)
+def _run(page: pymupdf.Page, turn: int) -> "_Device":
+    device = _Device(Ink(turned(page.rect, turn), turn=turn))
     mupdf.fz_run_page_contents(page.this, device, mupdf.fz_rotate(turn), mupdf.FzCookie())
     mupdf.fz_close_device(device)
     return device
+
+
+def _is_scan(ink: Ink, shown: list[Glyph]) -> bool:
+    pictured = sum(image.width * image.height for image in ink.images)
+    return not shown or pictured > 0.4 * ink.page.width * ink.page.height
+
+
+def _is_page_picture(image: Box, ink: Ink) -> bool:
+    """Some scanners store a page as a stack of strips."""
+    return image.height >= 0.7 * ink.page.height or image.width > 0.95 * ink.page.width
+
+
+def _with_pictured_words(
+    ink: Ink, runs: list[Printed], shown: list[Glyph], layer: list[Glyph]
+) -> list[Glyph]:
+    """Some OCR programs typeset the words that they are sure of, and keep pictures of the rest."""
+    words = {
+        glyph: image
+        for glyph in layer
+        for image in ink.images
+        if image.height < WORD_PICTURE * glyph.size and image.holds(glyph)
+    }
+    if not words:
+        return shown
+    kept, pictures = {*shown, *words}, set(words.values())
+    ink.images = [image for image in ink.images if image not in pictures]
+    return [glyph for run in runs for glyph in run.glyphs if glyph in kept]
+
+
+def _once_each(glyphs: list[Glyph]) -> list[Glyph]:
+    """Printing twice, or filling and then stroking, is how bold is faked."""
+    placed: dict[tuple[str, int, int], Glyph] = {}
+    for glyph in glyphs:
+        text, x, y = glyph.text, round(glyph.x0 * 2), round(glyph.base * 2)
+        twin = placed.get((text, x, y)) or placed.get((text, x - 1, y))
+        if twin := twin or placed.get((text, x + 1, y)):
+            twin.face = twin.face._replace(bold=True)
+        else:
+            placed[text, x, y] = glyph
+    return list(placed.values())
 
 
 def _join_rules(rules: list[Box]) -> list[Box]:
@@ -95,54 +164,79 @@ class _Outline(mupdf.FzPathWalker2):  # type: ignore[misc]
 
 
 class _Device(mupdf.FzDevice2):  # type: ignore[misc]
-    def __init__(self, ink: Ink, paths: bool) -> None:
+    def __init__(self, ink: Ink) -> None:
         super().__init__()
         for name in vars(_Device):
-            wanted = paths or name not in ("fill_path", "stroke_path")
-            if wanted and (listen := getattr(self, f"use_virtual_{name}", None)):
+            if listen := getattr(self, f"use_virtual_{name}", None):
                 listen()
         self.ink = ink
-        self.hidden: list[Glyph] = []
+        self.runs: list[Printed] = []
+        self.paints: list[Paint] = []
         self.directions: Counter[int] = Counter()
-        self.clips = [ink.page]
+        self.clips = [Clip(ink.page, True)]
+        self.opacities = [1.0]
         self.shapes: dict[tuple[int, int, int], Shape] = {}
         self.fonts: dict[int, Any] = {}
-        self.placed: dict[tuple[str, int, int], Glyph] = {}
+        self.rgb, self.intent = mupdf.fz_device_rgb(), mupdf.FzColorParams()
         self.spaced = False
         self.walked = 0
 
-    def fill_text(self, _: Any, text: Any, ctm: Any, *__: Any) -> None:
-        self._text(text, ctm, self.ink.glyphs)
+    def fill_text(
+        self, _: Any, text: Any, ctm: Any, space: Any, colour: Any, alpha: float, *__: Any
+    ) -> None:
+        self._text(text, ctm, self._colour(space, colour, alpha))
 
-    def stroke_text(self, _: Any, text: Any, stroke: Any, ctm: Any, *__: Any) -> None:
-        self._text(text, ctm, self.ink.glyphs)
+    def stroke_text(self, _: Any, text: Any, stroke: Any, *rest: Any) -> None:
+        self.fill_text(_, text, *rest)
 
     def ignore_text(self, _: Any, text: Any, ctm: Any) -> None:
-        self._text(text, ctm, self.hidden)
+        self._text(text, ctm, None)
 
     def fill_path(
-        self, _: Any, path: Any, odd: int, ctm: Any, space: Any, colour: Any, *__: Any
+        self, _: Any, path: Any, odd: int, ctm: Any, space: Any, values: Any, alpha: float, *__: Any
     ) -> None:
-        count = mupdf.ll_fz_colorspace_n(space) if space else 0
-        values = [mupdf.floats_getitem(colour, i) for i in range(count)]
-        white = max(values) < 0.01 if count == 4 else min(values, default=0) > 0.99
-        if not white:
-            self._path(path, ctm, filled=True)
+        if not (colour := self._colour(space, values, alpha)):
+            return
+        rect = mupdf.ll_fz_bound_path(path, None, ctm)
+        if min(rect.x1 - rect.x0, rect.y1 - rect.y0) > THIN:
+            self._paint(rect, colour, alpha == 1 and bool(mupdf.ll_fz_path_is_rect(path, ctm)))
+        if min(colour) < 0.99:
+            self._path(path, rect, ctm, filled=True)
 
-    def stroke_path(self, _: Any, path: Any, stroke: Any, ctm: Any, *__: Any) -> None:
-        self._path(path, ctm, filled=False)
+    def stroke_path(
+        self,
+        _: Any,
+        path: Any,
+        stroke: Any,
+        ctm: Any,
+        space: Any,
+        values: Any,
+        alpha: float,
+        *__: Any,
+    ) -> None:
+        if stroke.linewidth * mupdf.ll_fz_matrix_expansion(ctm) > 2 * THIN:
+            colour = self._colour(space, values, alpha)
+            if colour and contrasts(colour, PAPER):
+                self._paint(mupdf.ll_fz_bound_path(path, stroke, ctm), colour, False)
+        self._path(path, mupdf.ll_fz_bound_path(path, None, ctm), ctm, filled=False)
 
-    def fill_image(self, _: Any, image: Any, ctm: Any, *__: Any) -> None:
-        self._add(mupdf.ll_fz_transform_rect(mupdf.fz_unit_rect, ctm), self.ink.images)
+    def fill_shade(self, _: Any, shade: Any, ctm: Any, *__: Any) -> None:
+        self._paint(mupdf.ll_fz_bound_shade(shade, ctm), None, False)
 
-    fill_image_mask = fill_image
+    def fill_image(self, _: Any, image: Any, ctm: Any, alpha: float, *__: Any) -> None:
+        upright = mupdf.ll_fz_is_rectilinear(ctm)
+        self._image(ctm, bool(alpha == 1 and upright and not image.use_colorkey))
+
+    def fill_image_mask(self, _: Any, image: Any, ctm: Any, *__: Any) -> None:
+        self._image(ctm, False)
 
     def clip_path(self, _: Any, path: Any, odd: int, ctm: Any, *__: Any) -> None:
         box = self._visible(mupdf.ll_fz_bound_path(path, None, ctm))
-        self.clips.append(box or Box(-1e6, -1e6, -1e6, -1e6))
+        plain = self.clips[-1].plain and bool(mupdf.ll_fz_path_is_rect(path, ctm))
+        self.clips.append(Clip(box if box and box.width and box.height else NOWHERE, plain))
 
     def clip_text(self, *_: Any) -> None:
-        self.clips.append(self.clips[-1])
+        self.clips.append(Clip(self.clips[-1].box, False))
 
     clip_stroke_path = clip_stroke_text = clip_image_mask = begin_mask = clip_text
 
@@ -150,8 +244,47 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
         if len(self.clips) > 1:
             self.clips.pop()
 
+    def begin_group(
+        self, _: Any, area: Any, space: Any, alone: int, knockout: int, blend: int, alpha: float
+    ) -> None:
+        box, plain = self.clips[-1]
+        self.clips.append(Clip(box, plain and alpha == 1 and not blend))
+        self.opacities.append(self.opacities[-1] * alpha)
+
+    def end_group(self, _: Any) -> None:
+        self.pop_clip(_)
+        if len(self.opacities) > 1:
+            self.opacities.pop()
+
+    def begin_tile(self, _: Any, area: Any, *__: Any) -> int:
+        self._paint(self.clips[-1].box, None, False)
+        self.clip_text()
+        return 0
+
+    end_tile = pop_clip
+
+    def _colour(self, space: Any, values: Any, alpha: float) -> Colour | None:
+        if alpha * self.opacities[-1] < FAINTEST:
+            return None
+        if not space:
+            return 0, 0, 0
+        red, green, blue, *_ = mupdf.ll_fz_convert_color(
+            space, values, self.rgb.m_internal, None, self.intent.internal()
+        )
+        return red, green, blue
+
+    def _paint(self, rect: Any, colour: Colour | None, solid: bool) -> None:
+        if box := self._visible(rect):
+            solid = solid and self.clips[-1].plain
+            self.paints.append(Paint(box.x0, box.y0, box.x1, box.y1, colour, solid, len(self.runs)))
+
+    def _image(self, ctm: Any, solid: bool) -> None:
+        rect = mupdf.ll_fz_transform_rect(mupdf.fz_unit_rect, ctm)
+        self._paint(rect, None, solid)
+        self._add(rect, self.ink.images)
+
     def _visible(self, rect: Any) -> Box | None:
-        clip = self.clips[-1]
+        clip = self.clips[-1].box
         x0, y0 = max(rect.x0, clip.x0), max(rect.y0, clip.y0)
         x1, y1 = min(rect.x1, clip.x1), min(rect.y1, clip.y1)
         return Box(x0, y0, x1, y1) if x0 <= x1 and y0 <= y1 else None
@@ -166,8 +299,7 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
         elif max(box.width, box.height) > THIN:
             otherwise.append(box)
 
-    def _path(self, path: Any, ctm: Any, filled: bool) -> None:
-        rect = mupdf.ll_fz_bound_path(path, None, ctm)
+    def _path(self, path: Any, rect: Any, ctm: Any, filled: bool) -> None:
         if max(rect.x1 - rect.x0, rect.y1 - rect.y0) < 8 or self.walked > MAX_WALKED_PATHS:
             self._add(rect, self.ink.drawings)
             return
@@ -183,15 +315,17 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
             part = mupdf.ll_fz_make_rect(min(xs), min(ys), max(xs), max(ys))
             self._add(mupdf.ll_fz_transform_rect(part, ctm), self.ink.shades)
 
-    def _text(self, text: Any, ctm: Any, into: list[Glyph]) -> None:
+    def _text(self, text: Any, ctm: Any, colour: Colour | None) -> None:
+        glyphs: list[Glyph] = []
         span = text.head
         while span:
             matrix = mupdf.ll_fz_concat(span.trm, ctm)
             angle = -math.degrees(math.atan2(matrix.b, matrix.a))
             self.directions[round(angle / 90) * 90 % 360] += span.len
-            if abs(angle) < 4 and matrix.d:
-                self._span(mupdf.FzTextSpan(span), matrix, ctm, into)
+            if abs(angle) < 4 and matrix.a > NARROWEST_TYPE * abs(matrix.d) > 0:
+                self._span(mupdf.FzTextSpan(span), matrix, ctm, glyphs)
             span = span.next
+        self.runs.append(Printed(glyphs, colour))
 
     def _span(self, span: Any, matrix: Any, ctm: Any, into: list[Glyph]) -> None:
         font = span.font()
@@ -199,10 +333,10 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
         self.fonts[key] = font  # Held, so that no other font gets its address.
         a, b, c, d, e, f = ctm.a, ctm.b, ctm.c, ctm.d, ctm.e, ctm.f
         wide, tall, slanted = matrix.a, matrix.d, abs(matrix.c) > 0.1 * abs(matrix.d)
+        left, top, right, bottom = self.clips[-1].box.edges
         last: Glyph | None = None
-        for index in range(span.m_internal.len):
-            item = span.items(index)
-            gid, code, x, y = item.gid, item.ucs, item.x, item.y
+        for item in map(span.items, range(span.m_internal.len)):
+            gid, code = item.gid, item.ucs
             if gid < 0:
                 # The rest of a ligature, unless the glyph's name already gave it all.
                 if last and not last.face.maths and code > 32 and last.text in _OPEN_LIGATURES:
@@ -213,23 +347,14 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
             if shape.text.isspace():
                 self.spaced = True
                 continue
+            x, y = item.x, item.y
             glyph = _place(shape, x * a + y * c + e, x * b + y * d + f, wide, tall)
             if slanted:
                 glyph.face = glyph.face._replace(italic=True)
             last = glyph if shape.text != "ff" else None
-            self._keep(glyph, into)
-
-    def _keep(self, glyph: Glyph, into: list[Glyph]) -> None:
-        glyph.spaced, self.spaced = self.spaced, False
-        x, y = round(glyph.x0 * 2), round(glyph.base * 2)
-        for nearby in (x, x - 1, x + 1):
-            if twin := self.placed.get((glyph.text, nearby, y)):
-                # Printing twice, or filling and then stroking, is how bold is faked.
-                twin.face = twin.face._replace(bold=True)
-                return
-        if self.clips[-1].holds(glyph, 2):
-            self.placed[glyph.text, x, y] = glyph
-            into.append(glyph)
+            glyph.spaced, self.spaced = self.spaced, False
+            if glyph.x1 >= left and glyph.x0 <= right and top - 1 <= glyph.y <= bottom + 1:
+                into.append(glyph)
 
 
 _OPEN_LIGATURES = ("f", "ff", "t", "T", "s", "c")
@@ -253,7 +378,11 @@ def _shape(font: Any, gid: int, code: int) -> Shape:
 
 def _place(shape: Shape, x: float, y: float, wide: float, tall: float) -> Glyph:
     text = shape.text
-    top, bottom = sorted((y + shape.high * tall, y + shape.low * tall))
+    top, bottom = y + shape.high * tall, y + shape.low * tall
+    if tall > 0:
+        top, bottom = bottom, top
+    if text.isascii() and text.isalnum():
+        return Glyph(x, top, x + shape.advance * wide, bottom, text, y, abs(tall), shape.face)
     size = wide if text in FENCES and abs(tall) > 1.1 * wide else abs(tall)
     left, right = (shape.left, shape.right) if text in ACCENTS else (0, shape.advance)
     glyph = Glyph(x + left * wide, top, x + right * wide, bottom, text, y, size, shape.face)

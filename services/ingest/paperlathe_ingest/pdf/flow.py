@@ -9,11 +9,11 @@ from paperlathe_ingest.pdf.columns import Column, in_reading_order
 from paperlathe_ingest.pdf.displays import lift_displays
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
-from paperlathe_ingest.pdf.ink import Ink
 from paperlathe_ingest.pdf.inline import escape, line_text
 from paperlathe_ingest.pdf.lines import Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
+from paperlathe_ingest.pdf.phrases import Phrased
 from paperlathe_ingest.pdf.sheet import Piece, Sheet, open_sheet
 from paperlathe_ingest.pdf.survey import Typography
 
@@ -41,8 +41,8 @@ class TextLine(Box):
     note: bool = False
 
 
-def read_flow(ink: Ink, typography: Typography, page: int) -> list[TextLine | Piece]:
-    sheet = open_sheet(ink, typography)
+def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextLine | Piece]:
+    sheet = open_sheet(phrased, typography)
     lift_floats(sheet)
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from operator import attrgetter
 from typing import TypeVar
 
 import pymupdf
@@ -36,16 +37,20 @@ class Box:
 
     def x_gap(self, other: "Box") -> float:
         """Negative where the two overlap."""
-        return max(self.x0, other.x0) - min(self.x1, other.x1)
+        return (self.x0 if self.x0 > other.x0 else other.x0) - (
+            self.x1 if self.x1 < other.x1 else other.x1
+        )
 
     def y_gap(self, other: "Box") -> float:
-        return max(self.y0, other.y0) - min(self.y1, other.y1)
+        return (self.y0 if self.y0 > other.y0 else other.y0) - (
+            self.y1 if self.y1 < other.y1 else other.y1
+        )
 
     def holds(self, other: "Box", slack: float = 0) -> bool:
         """Whether the other's centre is inside."""
         return (
-            self.x0 - slack <= other.x <= self.x1 + slack
-            and self.y0 - slack <= other.y <= self.y1 + slack
+            self.x0 - slack <= (other.x0 + other.x1) / 2 <= self.x1 + slack
+            and self.y0 - slack <= (other.y0 + other.y1) / 2 <= self.y1 + slack
         )
 
     def spans(self, other: "Box", slack: float = 0) -> bool:
@@ -60,8 +65,15 @@ B = TypeVar("B", bound=Box)
 
 
 def around(boxes: Iterable[Box]) -> Box:
-    x0, y0, x1, y1 = zip(*(box.edges for box in boxes), strict=True)
-    return Box(min(x0), min(y0), max(x1), max(y1))
+    first, *rest = boxes
+    x0, y0, x1, y1 = first.x0, first.y0, first.x1, first.y1
+    for box in rest:
+        # This runs for every glyph many times over, and `min` and `max` take four times as long.
+        x0 = box.x0 if box.x0 < x0 else x0
+        y0 = box.y0 if box.y0 < y0 else y0
+        x1 = box.x1 if box.x1 > x1 else x1
+        y1 = box.y1 if box.y1 > y1 else y1
+    return Box(x0, y0, x1, y1)
 
 
 def turned(box: Box | pymupdf.Rect, degrees: int) -> Box:
@@ -71,7 +83,7 @@ def turned(box: Box | pymupdf.Rect, degrees: int) -> Box:
 
 
 def left_to_right(boxes: Iterable[B]) -> list[B]:
-    return sorted(boxes, key=lambda box: box.x0)
+    return sorted(boxes, key=attrgetter("x0"))
 
 
 def split_at_gaps(boxes: Iterable[B], gap: float) -> list[list[B]]:

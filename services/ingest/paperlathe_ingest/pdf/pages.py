@@ -1,11 +1,12 @@
 """The work on single pages, in this process or spread over several."""
 
+import gc
 import multiprocessing
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ProcessPoolExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from paperlathe_ingest.pdf import ocr
 from paperlathe_ingest.pdf.device import read_ink
 from paperlathe_ingest.pdf.flow import TextLine, read_flow
 from paperlathe_ingest.pdf.geometry import Box, turned
-from paperlathe_ingest.pdf.ink import Ink
+from paperlathe_ingest.pdf.phrases import Phrased, phrase_page
 from paperlathe_ingest.pdf.sheet import Piece
 from paperlathe_ingest.pdf.survey import Survey, Typography, survey_page
 
@@ -27,16 +28,19 @@ CROP_MARGIN = 3
 CACHE_PAGES = 20
 """MuPDF keeps every image that it decodes, so its cache is emptied this often."""
 
+KEPT_GLYPHS = 200_000
+"""A process keeps this many, about 50 pages or 60 MB, between the passes. It rereads the rest."""
+COLLECT_EVERY = 100_000
+"""New objects between runs of the garbage collector. Glyphs are many and form no cycles."""
+
 T = TypeVar("T")
-Task = Callable[[pymupdf.Page, Any], T]
+Task = Callable[["PageReader", int, Any], T]
 
 
 @dataclass
 class Glance:
     survey: Survey
     scanned: bool
-    recognised: Ink | None = None
-    """Kept, since OCR is too slow to repeat."""
     unread: bool = False
     """It needs OCR, and there is no engine."""
 
@@ -49,28 +53,49 @@ class PageReading:
     turn: int = 0
 
 
-def glance(page: pymupdf.Page, _: None) -> Glance:
-    ink = read_ink(page, paths=False)
-    if not ink.glyphs:
+@dataclass
+class PageReader:
+    """One process's view of the document, which gets the same pages in both passes."""
+
+    document: pymupdf.Document
+    kept: dict[int, Phrased] = field(default_factory=dict)
+    room: int = KEPT_GLYPHS
+    loaded: int = 0
+
+    def glance(self, index: int, _: None) -> Glance:
+        page = self._load(index)
         ink = read_ink(page)
-    if not ocr.needs_ocr(ink):
-        return Glance(survey_page(ink, page.number), ink.scanned)
-    if not ocr.has_engine():
-        return Glance(survey_page(ink, page.number), True, unread=True)
-    ink = ocr.recognise(page)
-    return Glance(survey_page(ink, page.number), True, ink)
+        needed = ocr.needs_ocr(ink)
+        recognised = needed and ocr.has_engine()
+        phrased = phrase_page(ocr.recognise(page) if recognised else ink)
+        self.room -= len(ink.glyphs) + len(ink.drawings)
+        # OCR is too slow to repeat.
+        if recognised or self.room > 0:
+            self.kept[index] = phrased
+        return Glance(survey_page(phrased, index), needed or ink.scanned, needed and not recognised)
+
+    def read(self, index: int, typography: Typography) -> PageReading:
+        page = self._load(index)
+        phrased = self.kept.pop(index, None) or phrase_page(read_ink(page))
+        return _read_page(page, phrased, typography)
+
+    def _load(self, index: int) -> pymupdf.Page:
+        self.loaded += 1
+        if self.loaded % CACHE_PAGES == 0:
+            pymupdf.TOOLS.store_shrink(100)
+        return self.document[index]
 
 
-def read_page(page: pymupdf.Page, known: tuple[Typography, Ink | None]) -> PageReading:
-    typography, ink = known[0], known[1] or read_ink(page)
+def _read_page(page: pymupdf.Page, phrased: Phrased, typography: Typography) -> PageReading:
+    ink = phrased.ink
     number = page.number + 1
     reading = PageReading(turn=ink.turn)
-    content = page.get_displaylist(annots=False)
-    for item in read_flow(ink, typography, number):
+    content = cache(partial(page.get_displaylist, annots=False))
+    for item in read_flow(phrased, typography, number):
         if isinstance(item, TextLine):
             reading.flow.append(item)
             continue
-        crop = _crop(content, item, ink.turn) if item.kind != "code" else None
+        crop = _crop(content(), item, ink.turn) if item.kind != "code" else None
         if crop:
             reading.crops[digest_of(crop)] = crop
         reading.flow.append(_block(item, number, crop, ink.scanned))
@@ -103,45 +128,43 @@ def _crop(content: pymupdf.DisplayList, box: Box, turn: int) -> bytes | None:
     return bytes(content.get_pixmap(matrix=matrix, clip=clip, alpha=False).tobytes("png"))
 
 
-def _on_page(document: pymupdf.Document, task: Task[T], index: int, argument: Any) -> T:
-    if index % CACHE_PAGES == 0:
-        pymupdf.TOOLS.store_shrink(100)
-    return task(document[index], argument)
-
-
-_opened: list[pymupdf.Document] = []
+_readers: list[PageReader] = []
 
 
 def _open_in_worker(path: Path) -> None:
+    gc.set_threshold(COLLECT_EVERY)
     pymupdf.TOOLS.mupdf_display_errors(False)
-    _opened.append(pymupdf.open(path, filetype="pdf"))
+    _readers.append(PageReader(pymupdf.open(path, filetype="pdf")))
 
 
 def _in_worker(task: Task[T], index: int, argument: Any) -> T:
-    return _on_page(_opened[0], task, index, argument)
+    return task(_readers[0], index, argument)
 
 
 @dataclass
 class Pages:
-    document: pymupdf.Document
-    pool: ProcessPoolExecutor | None
+    reader: PageReader
+    workers: list[ProcessPoolExecutor]
 
     def map(self, task: Task[T], arguments: Sequence[Any]) -> Iterator[T]:
         """The task's result for each page, in order."""
-        indexes = range(len(arguments))
-        if self.pool:
-            return self.pool.map(partial(_in_worker, task), indexes, arguments)
-        return map(partial(_on_page, self.document, task), indexes, arguments)
+        if not self.workers:
+            return (task(self.reader, *page) for page in enumerate(arguments))
+        pending = [
+            self.workers[index % len(self.workers)].submit(_in_worker, task, index, argument)
+            for index, argument in enumerate(arguments)
+        ]
+        return (future.result() for future in pending)
 
 
 @contextmanager
 def spread(document: pymupdf.Document, path: Path, workers: int) -> Iterator[Pages]:
-    if workers < 2:
-        yield Pages(document, None)
-        return
     context = multiprocessing.get_context("spawn")
-    pool = ProcessPoolExecutor(workers, context, _open_in_worker, (path,))
-    try:
-        yield Pages(document, pool)
-    finally:
-        pool.shutdown(cancel_futures=True)
+    count = workers if workers > 1 else 0
+    pools = [ProcessPoolExecutor(1, context, _open_in_worker, (path,)) for _ in range(count)]
+    with ExitStack() as stack:
+        stack.callback(gc.set_threshold, *gc.get_threshold())
+        gc.set_threshold(COLLECT_EVERY)
+        for pool in pools:
+            stack.callback(pool.shutdown, cancel_futures=True)
+        yield Pages(PageReader(document), pools)

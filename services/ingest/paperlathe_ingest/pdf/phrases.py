@@ -4,12 +4,38 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Sequence
+from itertools import pairwise
+from typing import NamedTuple
 
 from paperlathe_ingest.pdf.bars import claim_rule, root_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
-from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph
+from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, LARGE_OPERATORS
+
+
+class Phrased(NamedTuple):
+    ink: Ink
+    phrases: list[Line]
+    rules: list[Box]
+    """Those that belong to no formula."""
+
+
+def phrase_page(ink: Ink) -> Phrased:
+    _lower_drop_caps(ink.glyphs)
+    return Phrased(ink, *find_phrases(ink.glyphs, ink.rules))
+
+
+def _lower_drop_caps(glyphs: list[Glyph]) -> None:
+    for capital, after in pairwise(glyphs):
+        large = capital.size > 1.7 * after.size and capital.text.isupper() and after.text.isalpha()
+        if (
+            large
+            and abs(after.x0 - capital.x1) < after.size
+            and capital.y0 < after.base < capital.y1
+        ):
+            capital.base, capital.size, capital.face = after.base, after.size, after.face
+            capital.y0, capital.y1, capital.x1, after.spaced = after.y0, after.y1, after.x0, False
 
 
 def find_phrases(glyphs: Sequence[Glyph], rules: Sequence[Box]) -> tuple[list[Line], list[Box]]:
@@ -96,6 +122,8 @@ def _runs(glyphs: Sequence[Glyph]) -> list[Line]:
 
 
 def _size(glyphs: list[Glyph]) -> float:
+    if len({glyph.size for glyph in glyphs}) == 1:
+        return round(glyphs[0].size, 1) or 0.1
     sizes = Counter(round(glyph.size, 1) or 0.1 for glyph in glyphs)
     # Small capitals are often capitals of a smaller size.
     if all(not glyph.text.islower() for glyph in glyphs):

@@ -11,7 +11,7 @@ from paperlathe_ingest.pdf.file import DAMAGED, open_pdf
 from paperlathe_ingest.pdf.geometry import Box, turned
 from paperlathe_ingest.pdf.headings import heading_key
 from paperlathe_ingest.pdf.ocr import NO_ENGINE
-from paperlathe_ingest.pdf.pages import Glance, PageReading, glance, read_page, spread
+from paperlathe_ingest.pdf.pages import Glance, PageReader, PageReading, spread
 from paperlathe_ingest.pdf.survey import find_typography
 from paperlathe_ingest.reading import PageProgress, Reading
 
@@ -36,13 +36,12 @@ def _read(document: pymupdf.Document, path: Path, progress: PageProgress, worker
     glances: list[Glance] = []
     readings: list[PageReading] = []
     with spread(document, path, min(workers, worthwhile, MAX_WORKERS)) as pages:
-        for seen in pages.map(glance, [None] * count):
+        for seen in pages.map(PageReader.glance, [None] * count):
             glances.append(seen)
             progress(len(glances) // 2, count)
         warnings = _scan_warnings(glances)
         typography = find_typography([g.survey for g in glances], [g.scanned for g in glances])
-        known = [(usual, seen.recognised) for usual, seen in zip(typography, glances, strict=True)]
-        for reading in pages.map(read_page, known):
+        for reading in pages.map(PageReader.read, typography):
             readings.append(reading)
             progress((count + len(readings)) // 2, count)
     outline = {heading_key(name): level for level, name, _ in document.get_toc()}

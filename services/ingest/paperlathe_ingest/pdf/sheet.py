@@ -9,7 +9,7 @@ from paperlathe_ingest.pdf.columns import Column, column_of, whole
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.ink import Glyph, Ink
 from paperlathe_ingest.pdf.lines import Line
-from paperlathe_ingest.pdf.phrases import find_phrases
+from paperlathe_ingest.pdf.phrases import Phrased, find_phrases
 from paperlathe_ingest.pdf.survey import Typography
 
 
@@ -54,28 +54,17 @@ class Sheet:
         )
 
 
-def open_sheet(ink: Ink, typography: Typography) -> Sheet:
-    _lower_drop_caps(ink.glyphs)
+def open_sheet(phrased: Phrased, typography: Typography) -> Sheet:
+    ink, phrases, rules = phrased
     columns = typography.columns or [Column(ink.page.x0 + 50, ink.page.x1 - 50)]
-    phrases, rules = find_phrases(_without_line_numbers(ink, columns), ink.rules)
+    if len(glyphs := _without_line_numbers(ink, columns)) < len(ink.glyphs):
+        phrases, rules = find_phrases(glyphs, ink.rules)
     sheet = Sheet(ink, typography, columns, phrases, rules)
     for base in typography.running:
         heads = [p for p in sheet.phrases if abs(p.base - base) < 0.4 * p.size]
         sheet.remove(head for head in heads if head.size < 1.35 * typography.size)
         sheet.rules = [rule for rule in sheet.rules if abs(rule.y - base) > 1.2 * typography.size]
     return sheet
-
-
-def _lower_drop_caps(glyphs: list[Glyph]) -> None:
-    for capital, after in pairwise(glyphs):
-        large = capital.size > 1.7 * after.size and capital.text.isupper() and after.text.isalpha()
-        if (
-            large
-            and abs(after.x0 - capital.x1) < after.size
-            and capital.y0 < after.base < capital.y1
-        ):
-            capital.base, capital.size, capital.face = after.base, after.size, after.face
-            capital.y0, capital.y1, capital.x1, after.spaced = after.y0, after.y1, after.x0, False
 
 
 def _without_line_numbers(ink: Ink, columns: list[Column]) -> list[Glyph]:

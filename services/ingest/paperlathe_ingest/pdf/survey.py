@@ -11,7 +11,7 @@ from paperlathe_ingest.pdf.columns import Column, find_columns, long_lines
 from paperlathe_ingest.pdf.geometry import cluster
 from paperlathe_ingest.pdf.ink import Ink
 from paperlathe_ingest.pdf.lines import Line, rows_of
-from paperlathe_ingest.pdf.phrases import find_phrases
+from paperlathe_ingest.pdf.phrases import Phrased
 
 PAGE_NUMBER = re.compile(
     r"[-–— ]*(page |第 ?)?(\d{1,4}|[ivxl]{1,6})( ?(of|/) ?\d+| ?页)?[-–— ]*", re.I
@@ -53,8 +53,8 @@ class Typography:
     """The baselines of running heads, feet and page numbers."""
 
 
-def survey_page(ink: Ink, index: int) -> Survey:
-    phrases, _ = find_phrases(ink.glyphs, ink.rules)
+def survey_page(phrased: Phrased, index: int) -> Survey:
+    ink, phrases, _ = phrased
     prose = [phrase for phrase in phrases if phrase.width > 12 * phrase.size] or phrases
     styles = Counter(
         (phrase.size, glyph.face.family) for phrase in prose for glyph in phrase.glyphs
