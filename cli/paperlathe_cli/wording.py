@@ -6,6 +6,7 @@ from paperlathe import events as ev
 from paperlathe.api import PlanView
 from paperlathe.plan import CodePlan
 from paperlathe.state import Usage
+from paperlathe.steps import ENDINGS
 from paperlathe_cli.terminal import one_line
 
 DECISIONS = {"approve": "approved", "revise": "sent back", "replace": "replaced"}
@@ -48,7 +49,7 @@ def describe(event: ev.Event) -> tuple[str, str] | None:
         case ev.PlanDecided():
             return "plan", f"round {event.round} {DECISIONS[event.decision]} {event.feedback}"
         case ev.StepDone():
-            status = "reused" if event.reused else "done" if event.status == "ok" else event.status
+            status = "reused" if event.reused else ENDINGS[event.status]
             told = [event.summary, *(path for path in event.files if path not in event.summary)]
             return event.step.id, ": ".join(filter(None, [status, ", ".join(filter(None, told))]))
         case ev.Progressed():

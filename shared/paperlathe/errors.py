@@ -33,7 +33,7 @@ class BudgetSpent(PaperlatheError):
     """The job may make no further model call."""
 
     OPENING = "The budget of"
-    """Of every message. By it a fork tells that the failed job's replies were not to blame."""
+    """How the message began in release 0.1.0, whose jobs record this cause in no other way."""
 
 
 class Unavailable(PaperlatheError):

@@ -1,10 +1,11 @@
 """The facts that make up a job. Each is written once, under its type and key."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field, TypeAdapter
+from pydantic import AfterValidator, Field, TypeAdapter, model_validator
 
+from paperlathe.errors import BudgetSpent
 from paperlathe.formats import Digest, Stored, Token, Value, digest_of
 from paperlathe.request import JobRequest
 
@@ -254,6 +255,16 @@ class Finished(Fact):
     """The fault lies in what the user gave."""
     outputs: Digest | None = None
     """None for a job that stopped before it was packaged."""
+    out_of_budget: bool = False
+    """The budget ran out before there was anything to package."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _migrate(cls, data: Any) -> Any:
+        """Release 0.1.0 stored no `out_of_budget`, and began every such error in the same way."""
+        if isinstance(data, dict) and "out_of_budget" not in data:
+            return {**data, "out_of_budget": str(data.get("error")).startswith(BudgetSpent.OPENING)}
+        return data
 
 
 class Deleted(Fact):
@@ -313,3 +324,5 @@ class Inheritance(Stored):
     replies: dict[str, Digest] = {}
     steps: list[StepDone] = []
     """Each stands in for a step with the same id and inputs."""
+    results: dict[str, Digest] = {}
+    """By step, what it last gave, also where the fork does the step again."""

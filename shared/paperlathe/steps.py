@@ -1,9 +1,13 @@
-"""What the planner hands to a coder."""
+"""Every kind of step, once. The scheduler, the workers, forks, the CLI and the page read this."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Literal
 
+from paperlathe.events import CodeReady, ResearchReady, StepStatus
 from paperlathe.formats import Digest, Stored
-from paperlathe.plan import CodePlan
+from paperlathe.plan import CodePlan, Module
+from paperlathe.research import ResearchInputs
 
 
 class CodeInputs(Stored):
@@ -19,4 +23,174 @@ class CodeInputs(Stored):
     installed: Digest | None = None
     """The result of the `install` step."""
     results: dict[str, Digest] = {}
-    """For `package`, the results of the steps before it."""
+    """By step, the results that its kind `reads`."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepKind:
+    name: str
+    """One word. A step's id is this name, followed by its module or task if it has one."""
+    stage: str
+    """The label on the page's progress bar. Neighbouring kinds may share one."""
+    doing: str
+    done: str
+    """With `doing`, the state of a module or task while the step runs, and afterwards."""
+    inputs: type[CodeInputs] | type[ResearchInputs] = CodeInputs
+    result: Literal["installed", "checked", "notes", "outputs", "own"] | None = None
+    """The type of what it stores. `outputs` ends the job; `own` is a type that only the kinds
+    which name this one in `reads` understand."""
+    queue: type[CodeReady] | type[ResearchReady] = CodeReady
+    for_module: Callable[[CodePlan, Module], bool] | None = None
+    """Which modules get such a step. With none, a code job has one such step."""
+    after: tuple[str, ...] = ()
+    """The kinds that it waits for. Between two steps on modules, only its own module counts."""
+    before: tuple[str, ...] = ()
+    """The kinds that wait for it, in the same way. The step that ends the job waits for all."""
+    follows_imports: bool = False
+    """It waits for the same step on each module that its own depends on."""
+    reads: tuple[str, ...] = ()
+    """The kinds whose results are in its inputs. The step that ends the job reads them all."""
+    project_only: bool = False
+    """It sees no module or requirement, so that a change to those does not repeat it."""
+    mended_by: str | None = None
+    """A fork keeps the replies of a failed step if this kind of step then succeeded on the module.
+    Another draft would undo all that rests on the mended one."""
+
+    def step_id(self, subject: str = "") -> str:
+        return f"{self.name}-{subject}" if subject else self.name
+
+    @property
+    def ends_job(self) -> bool:
+        """A fork never takes such a step over, since its report states its own job's usage."""
+        return self.result == "outputs"
+
+
+KINDS: dict[str, StepKind] = {}
+ENDINGS: dict[StepStatus, str] = {
+    "ok": "done",
+    "failed": "failed",
+    "starved": "stopped because the budget ran out",
+}
+"""How a step ended, in words that follow its id."""
+
+
+def define(kind: StepKind) -> StepKind:
+    KINDS[kind.name] = kind
+    return kind
+
+
+def kind_of(step_id: str) -> StepKind | None:
+    """None for a stage such as `plan`, and for a kind that only a newer release knows."""
+    return KINDS.get(step_id.partition("-")[0])
+
+
+INSTALL = define(
+    StepKind(
+        name="install",
+        stage="Write and test",
+        doing="installing",
+        done="installed",
+        result="installed",
+        project_only=True,
+    )
+)
+WRITE = define(
+    StepKind(
+        name="write",
+        stage="Write and test",
+        doing="writing",
+        done="written",
+        for_module=lambda plan, module: True,
+        mended_by="check",
+    )
+)
+TEST = define(
+    StepKind(
+        name="test",
+        stage="Write and test",
+        doing="writing tests",
+        done="written",
+        for_module=CodePlan.has_tests,
+    )
+)
+CHECK = define(
+    StepKind(
+        name="check",
+        stage="Write and test",
+        doing="checking",
+        done="checked",
+        result="checked",
+        for_module=lambda plan, module: True,
+        after=("install", "write", "test"),
+        follows_imports=True,
+    )
+)
+INTEGRATE = define(
+    StepKind(
+        name="integrate",
+        stage="Integrate",
+        doing="integrating",
+        done="integrated",
+        result="checked",
+        after=("check",),
+    )
+)
+AUDIT = define(
+    StepKind(
+        name="audit",
+        stage="Audit",
+        doing="auditing",
+        done="audited",
+        result="checked",
+        for_module=lambda plan, module: bool(module.requirements),
+        after=("integrate",),
+    )
+)
+PACKAGE = define(
+    StepKind(name="package", stage="Package", doing="packaging", done="packaged", result="outputs")
+)
+
+# A research job's steps are its plan's tasks, which say themselves what they wait for.
+RESEARCH = define(
+    StepKind(
+        name="research",
+        stage="Research",
+        doing="researching",
+        done="done",
+        inputs=ResearchInputs,
+        result="notes",
+        queue=ResearchReady,
+    )
+)
+COMPUTE = define(
+    StepKind(
+        name="compute",
+        stage="Research",
+        doing="computing",
+        done="done",
+        inputs=ResearchInputs,
+        result="notes",
+    )
+)
+REPLAN = define(
+    StepKind(
+        name="replan",
+        stage="Research",
+        doing="planning further",
+        done="planned",
+        inputs=ResearchInputs,
+        result="notes",
+        queue=ResearchReady,
+    )
+)
+REPORT = define(
+    StepKind(
+        name="report",
+        stage="Write the report",
+        doing="writing",
+        done="written",
+        inputs=ResearchInputs,
+        result="outputs",
+        queue=ResearchReady,
+    )
+)

@@ -66,7 +66,12 @@ def call(gateway, job, step, answered=True):
 
 
 def step(name):
-    return ev.Step(id=name, kind=name.partition("-")[0], inputs=digest_of(name.encode()))
+    return ev.Step(
+        id=name,
+        kind=name.partition("-")[0],
+        subject=name.partition("-")[2],
+        inputs=digest_of(name.encode()),
+    )
 
 
 def run(gateway, job, *names, status="ok", files=None):

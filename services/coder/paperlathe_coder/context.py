@@ -90,5 +90,5 @@ class StepContext:
             status=status,
             summary=self.job.settings.redact(summary),
             files=changed,
-            result=await self.job.save(result) if result else None,
+            result=await self.job.save_result(self.step.id, result) if result else None,
         )

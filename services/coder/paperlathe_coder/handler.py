@@ -1,28 +1,14 @@
 """The coder: `code_ready` in, `step_done` out."""
 
-from collections.abc import Awaitable, Callable
-
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import CodeReady, StepDone
 from paperlathe.research.step import ResearchStep
 from paperlathe.runtime.job import Job, Service
+from paperlathe.runtime.step_handlers import HANDLERS, load_handlers
+from paperlathe.steps import KINDS, CodeInputs
 from paperlathe_coder.context import StepContext
-from paperlathe_coder.steps.audit import audit
-from paperlathe_coder.steps.check import check, integrate
-from paperlathe_coder.steps.compute import compute
-from paperlathe_coder.steps.install import install
-from paperlathe_coder.steps.package import package
-from paperlathe_coder.steps.write import write_code, write_tests
 
-STEPS: dict[str, Callable[[StepContext], Awaitable[StepDone]]] = {
-    "install": install,
-    "write": write_code,
-    "test": write_tests,
-    "check": check,
-    "integrate": integrate,
-    "audit": audit,
-    "package": package,
-}
+load_handlers("paperlathe_coder.steps")
 
 
 async def on_ready(event: CodeReady, job: Job) -> None:
@@ -30,10 +16,8 @@ async def on_ready(event: CodeReady, job: Job) -> None:
     if step.id in (await job.live_state()).done:
         return
     try:
-        if step.kind == "compute":
-            done = await compute(await ResearchStep.open(job, step))
-        else:
-            done = await STEPS[step.kind](await StepContext.open(job, step))
+        context = StepContext if KINDS[step.kind].inputs is CodeInputs else ResearchStep
+        done = await HANDLERS[step.kind](await context.open(job, step))
     except BudgetSpent as error:
         done = StepDone(step=step, status="starved", summary=str(error))
     except BadReply as error:

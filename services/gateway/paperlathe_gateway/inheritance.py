@@ -5,8 +5,8 @@ from typing import get_args
 
 from paperlathe import events as ev
 from paperlathe.api import Stage
-from paperlathe.errors import BudgetSpent
 from paperlathe.state import JobState
+from paperlathe.steps import kind_of
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 
@@ -23,7 +23,7 @@ def inherit(
     failed = [
         step
         for step, done in state.done.items()
-        if done.status == "failed" and not _mended(step, state)
+        if done.status == "failed" and not _mended(done.step, state)
     ]
     spoiled = {start, _failed_planning(state, records), *failed}
     replies = {
@@ -31,17 +31,29 @@ def inherit(
         for call, reply in (earlier.replies | state.replies).items()
         if (step := call.partition("/")[0]) not in spoiled and precedes(_stage_of(step), start)
     }
-    redone = {"package", start, *_steps_after(start, records)}
+    redone = {start, *_steps_after(start, records), *filter(_ends_job, state.done)}
     done = {done.step.id: done for done in earlier.steps} | state.done
     steps = [done[step] for step in done if done[step].status == "ok" and step not in redone]
-    return ev.Inheritance(replies=replies, steps=steps if precedes("code", start) else [])
+    results = {step: each.result for step, each in done.items() if each.result}
+    return ev.Inheritance(
+        replies=replies,
+        steps=steps if precedes("code", start) else [],
+        results=earlier.results | results,
+    )
 
 
-def _mended(step: str, state: JobState) -> bool:
-    """A flawed draft that its check repaired. Another draft would undo all that rests on it."""
-    kind, _, module = step.partition("-")
-    check = state.done.get(f"check-{module}")
-    return kind == "write" and check is not None and check.status == "ok"
+def _mended(step: ev.Step, state: JobState) -> bool:
+    """Whether a later step repaired what this one got wrong."""
+    kind = kind_of(step.id)
+    return kind is not None and any(
+        (done.step.kind, done.step.subject, done.status) == (kind.mended_by, step.subject, "ok")
+        for done in state.done.values()
+    )
+
+
+def _ends_job(step: str) -> bool:
+    kind = kind_of(step)
+    return kind is not None and kind.ends_job
 
 
 def _stage_of(step: str) -> str:
@@ -70,7 +82,7 @@ def _failed_planning(state: JobState, records: Sequence[ev.Record]) -> str | Non
         return None
     last = state.calls.get(max(state.reservations, default=0))
     endpoint_failed = last is not None and last.reply is None
-    if endpoint_failed or (finished.error or "").startswith(BudgetSpent.OPENING):
+    if endpoint_failed or finished.out_of_budget:
         return None
     reached_plan = any(
         isinstance(record.event, ev.Progressed | ev.ModelCalled) and record.event.step == "plan"

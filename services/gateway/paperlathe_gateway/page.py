@@ -1,5 +1,6 @@
 """Serving the web page's files. They hold no job's data, so they need no token."""
 
+import json
 from functools import cache
 from importlib import resources
 
@@ -9,6 +10,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from paperlathe.formats import digest_of
+from paperlathe.steps import ENDINGS, KINDS, CodeInputs
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -48,8 +50,24 @@ async def _serve(request: Request) -> Response:
 
 @cache
 def _files() -> dict[str, bytes]:
-    return {
+    return {"steps.js": _step_kinds()} | {
         file.name: file.read_bytes()
         for file in (resources.files("paperlathe_gateway") / "static").iterdir()
         if file.name.rpartition(".")[2] in MEDIA_TYPES
     }
+
+
+def _step_kinds() -> bytes:
+    """The script that tells the page what each kind of step is called."""
+    kinds = {
+        kind.name: {
+            "plan": "code" if kind.inputs is CodeInputs else "research",
+            "stage": kind.stage,
+            "doing": kind.doing,
+            "done": kind.done,
+            "checks": kind.result is not None,
+        }
+        for kind in KINDS.values()
+    }
+    endings = json.dumps(ENDINGS)
+    return f"export const KINDS = {json.dumps(kinds)};\nexport const ENDINGS = {endings};".encode()

@@ -2,19 +2,18 @@
 
 from collections.abc import Callable, Sequence
 
-from paperlathe.events import CodeReady, Finished, Outputs, ResearchReady, Step, StepDone
+from paperlathe.events import Finished, Inheritance, Outputs, Step, StepDone
 from paperlathe.formats import Stored
 from paperlathe.model.budget import calls_at_once
+from paperlathe.model.reply import CallKey
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.research import Notes
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
+from paperlathe.steps import KINDS, REPLAN, REPORT
 from paperlathe_planner.inputs import code_inputs
 from paperlathe_planner.research_steps import (
-    REPLAN,
-    REPORT,
-    RESEARCHER_KINDS,
     research_graph,
     research_inputs,
 )
@@ -26,8 +25,8 @@ NARROWEST_WINDOW = 2
 
 async def advance(job: Job) -> None:
     state = await job.live_state()
-    if last := state.done.get("package") or state.done.get(REPORT.id):
-        await finish(job, last)
+    if last := [done for done in state.done.values() if KINDS[done.step.kind].ends_job]:
+        await finish(job, last[0])
     elif state.approved_plan:
         graph, inputs_of = await _steps(job, state, await job.load_plan(state.approved_plan))
         for node in ready(graph, state.ready, state.done, window_of(state, job.settings)):
@@ -43,8 +42,9 @@ async def answer(job: Job, reply: str) -> None:
     """Have a short answer packaged, with no plan."""
     state = await job.live_state()
     nothing = ResearchPlan(title="", language=state.request.options.language or "", tasks=[])
-    inputs = research_inputs(REPORT, [REPORT], nothing, state)
-    await _issue(job, REPORT, inputs.model_copy(update={"reply": reply}))
+    report = Node(REPORT.name)
+    inputs = research_inputs(report, [report], nothing, state)
+    await _issue(job, report, inputs.model_copy(update={"reply": reply}))
 
 
 async def _steps(
@@ -53,7 +53,7 @@ async def _steps(
     if isinstance(plan, CodePlan):
         graph = code_graph(plan)
         return graph, lambda node: code_inputs(node, graph, plan, state)
-    replanned = state.done.get(REPLAN)
+    replanned = state.done.get(REPLAN.name)
     further = (await job.load(Notes, replanned.result)).further if replanned else []
     graph = research_graph(plan.tasks, further, state.request.options.effort)
     whole = plan.model_copy(update={"tasks": [*plan.tasks, *further]})
@@ -61,19 +61,22 @@ async def _steps(
 
 
 async def _issue(job: Job, node: Node, inputs: Stored) -> None:
-    step = Step(id=node.id, kind=node.kind, subject=node.subject, inputs=await job.save(inputs))
-    # A report is always made afresh, from stored replies, since it states its own job's usage.
-    done = None if node.kind == REPORT.kind else await inherited(job, step)
-    ready_event = ResearchReady if node.kind in RESEARCHER_KINDS else CodeReady
-    await job.publish(done or ready_event(step=step))
+    """Queues a step, or takes it over from the job that this one forks if its inputs are equal."""
+    kind, inheritance = KINDS[node.kind], await job.inheritance()
+    blob = await job.save_once(inputs, _earlier_inputs(node.id, inheritance))
+    step = Step(id=node.id, kind=node.kind, subject=node.subject, inputs=blob)
+    done = next((done for done in inheritance.steps if done.step == step), None)
+    if done and not kind.ends_job:
+        await job.publish(done.model_copy(update={"reused": True}))
+    else:
+        await job.publish(kind.queue(step=step))
 
 
-async def inherited(job: Job, step: Step) -> StepDone | None:
-    """The result of the same step, from the same inputs, in the job that this one forks."""
-    for done in (await job.inheritance()).steps:
-        if done.step == step:
-            return done.model_copy(update={"reused": True})
-    return None
+def _earlier_inputs(step: str, inheritance: Inheritance) -> list[str]:
+    """The blobs that this step started from before the fork, whether it finished or not."""
+    finished = [done.step.inputs for done in inheritance.steps if done.step.id == step]
+    calls = (CallKey.parse(call) for call in inheritance.replies if call.startswith(f"{step}/"))
+    return [*finished, *(key.inputs for key in calls)]
 
 
 async def finish(job: Job, last: StepDone) -> None:

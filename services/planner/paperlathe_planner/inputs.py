@@ -4,19 +4,26 @@ from collections.abc import Sequence
 
 from paperlathe.plan import CodePlan
 from paperlathe.state import JobState
-from paperlathe.steps import CodeInputs
+from paperlathe.steps import INSTALL, KINDS, CodeInputs
 from paperlathe_planner.schedule import Node
 
 
 def code_inputs(node: Node, graph: Sequence[Node], plan: CodePlan, state: JobState) -> CodeInputs:
+    kind = KINDS[node.kind]
     earlier = [state.done[each.id] for each in _ancestors(node, graph)]
     files = {path: blob for done in earlier for path, blob in done.files.items()}
     results = {done.step.id: done.result for done in earlier if done.result}
+    read = {
+        done.step.id: done.result
+        for done in earlier
+        if done.result and (kind.ends_job or done.step.kind in kind.reads)
+        if not node.subject or done.step.subject in ("", node.subject)
+    }
     if node.subject:
         paths = {path for module in plan.closure(node.subject) for path in module.all_paths}
         files = {path: blob for path, blob in files.items() if path in paths}
         plan = _narrowed(plan, node.subject)
-    elif node.kind == "install":
+    elif kind.project_only:
         plan = CodePlan(project=plan.project, requirements=[], modules=[])
     assert state.document and state.mined
     return CodeInputs(
@@ -26,8 +33,8 @@ def code_inputs(node: Node, graph: Sequence[Node], plan: CodePlan, state: JobSta
         mined=state.mined,
         plan=plan,
         files=dict(sorted(files.items())),
-        installed=results.get("install"),
-        results=results if node.kind == "package" else {},
+        installed=results.get(INSTALL.name),
+        results=read,
     )
 
 

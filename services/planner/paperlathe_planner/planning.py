@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from paperlathe.document import Document
 from paperlathe.errors import BadReply
 from paperlathe.events import PlanDecided
-from paperlathe.formats import digest_of
 from paperlathe.model import CutOff, Model, Part, Prompt
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Module
@@ -14,6 +13,7 @@ from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import passage_parts, requirement_lines, with_ids
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
+from paperlathe_planner.call_keys import PlanningKey
 from paperlathe_planner.grounding import Extracted, Grounding
 from paperlathe_planner.outline import PlanReader, as_reply
 from paperlathe_planner.requirements import PROMPTS, extract
@@ -23,9 +23,9 @@ from paperlathe_planner.schedule import levels
 async def make_plan(job: Job) -> CodePlan:
     state = await job.live_state()
     document = await job.load(Document, state.document)
-    inputs = _digest(state.document, state.segments, state.request.options.instructions)
+    key = PlanningKey.of(state.document, state.segments, state.request.options.instructions)
     await job.progress("requirements", "Reading the document")
-    found = await extract(job, state, document, inputs)
+    found = await extract(job, state, document, key)
     found.requirements = [
         each.model_copy(update={"id": f"R{n}"}) for n, each in enumerate(found.requirements, 1)
     ]
@@ -34,7 +34,8 @@ async def make_plan(job: Job) -> CodePlan:
     ]
     await job.progress("plan", f"Planning for {len(found.requirements)} requirements")
     reader = PlanReader(found, job.settings, needs_experiment=state.request.kind == "paper")
-    planner = _Planner(state.request, document, Model(job, "plan", _digest(inputs, found)), reader)
+    model = await PlanningKey.of(key, found).model(job, "plan")
+    planner = _Planner(state.request, document, model, reader)
     return await planner.plan("outline", [])
 
 
@@ -48,7 +49,7 @@ async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePl
     reader = PlanReader(
         found, job.settings, state.request.kind == "paper", plan, Grounding(document.blocks)
     )
-    model = Model(job, "plan", _digest(plan.model_dump_json(), decision.feedback))
+    model = await PlanningKey.of_revision(plan, decision.feedback).model(job, "plan")
     revision = PROMPTS.render(
         "revise", plan=as_reply(plan, plan.modules), changes=decision.feedback
     )
@@ -56,10 +57,6 @@ async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePl
     extra = [Part(f"# Set aside so far\n\n{with_ids(aside)}", drop=1000)] if aside else []
     planner = _Planner(state.request, document, model, reader)
     return await planner.plan(f"revision{decision.round}", [*extra, Part(revision)])
-
-
-def _digest(*inputs: object) -> str:
-    return digest_of(repr(inputs).encode())
 
 
 @dataclass(frozen=True)

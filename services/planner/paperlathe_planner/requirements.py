@@ -6,12 +6,12 @@ from pydantic import BaseModel
 
 from paperlathe.document import Block, Document, Segments
 from paperlathe.errors import BadReply
-from paperlathe.formats import digest_of
 from paperlathe.model import CutOff, Model, Part, Prompt, Templates, TooLong, estimate_tokens
 from paperlathe.retrieval.excerpts import crops_of, with_ids
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
+from paperlathe_planner.call_keys import PlanningKey
 from paperlathe_planner.grounding import Draft, Extracted, Grounding, label_of
 
 PROMPTS = Templates("paperlathe_planner")
@@ -30,7 +30,7 @@ class Reconciliation(BaseModel):
     conflicts: list[str] = []
 
 
-async def extract(job: Job, state: JobState, document: Document, inputs: str) -> Extracted:
+async def extract(job: Job, state: JobState, document: Document, key: PlanningKey) -> Extracted:
     """The split depends on what this process has learnt of the model's window.
 
     So it is among the inputs that key the replies, or another worker could take the reply about
@@ -41,9 +41,9 @@ async def extract(job: Job, state: JobState, document: Document, inputs: str) ->
         [document.by_id[each] for each in segment.blocks if _is_content(document.by_id[each])]
         for segment in segments.segments
     ]
-    window = await _model(job, inputs).window("planner")
+    window = await (await _model(job, key)).window("planner")
     parts = _packed(runs, min(PART_TOKENS, window * 2 // 3))
-    model = _model(job, inputs, *(part[0].id for part in parts[1:]))
+    model = await _model(job, key, *(part[0].id for part in parts[1:]))
     reader = _Reader(job, state, document, model, whole=len(parts) == 1)
     found = await reader.read_all([(f"part{n}", part) for n, part in enumerate(parts, 1)])
     if not found.requirements:
@@ -52,12 +52,12 @@ async def extract(job: Job, state: JobState, document: Document, inputs: str) ->
             "with `paperlathe read`, say what you want with --instructions, or use another model."
         )
     if not reader.whole:
-        await _reconcile(job, _model(job, inputs, repr(found.requirements)), found)
+        await _reconcile(job, await _model(job, key, found.requirements), found)
     return found
 
 
-def _model(job: Job, inputs: str, *more: str) -> Model:
-    return Model(job, "requirements", digest_of(repr((inputs, more)).encode()) if more else inputs)
+async def _model(job: Job, key: PlanningKey, *more: object) -> Model:
+    return await (key.narrowed(*more) if more else key).model(job, "requirements")
 
 
 def _is_content(block: Block) -> bool:

@@ -5,9 +5,8 @@ from pydantic import BaseModel
 from paperlathe.document import Document
 from paperlathe.errors import BadReply
 from paperlathe.events import PlanDecided
-from paperlathe.formats import digest_of
 from paperlathe.mining import Findings
-from paperlathe.model import Model, Part, Prompt
+from paperlathe.model import Part, Prompt
 from paperlathe.plan import ResearchPlan, ResearchTask
 from paperlathe.plan_checks import MAX_RESEARCH_TASKS, plan_faults
 from paperlathe.research import LIMITS
@@ -16,6 +15,7 @@ from paperlathe.research.evidence import question_part
 from paperlathe.research.library import describe_places, split_documents
 from paperlathe.retrieval.language import script_language
 from paperlathe.runtime.job import Job
+from paperlathe_planner.call_keys import PlanningKey
 from paperlathe_planner.requirements import PROMPTS
 
 
@@ -85,5 +85,5 @@ async def _ask(job: Job, purpose: str, language: str, most: int, revision: str) 
     ]
     system = PROMPTS.render("research_plan", tasks=SHARED.render("tasks", most=most))
     inputs = (request.question, options.instructions, language, state.document, most, revision)
-    model = Model(job, "plan", digest_of(repr(inputs).encode()))
+    model = await PlanningKey.of(*inputs).model(job, "plan")
     return await model.ask_json("planner", purpose, Prompt(system, parts), Proposal, check)

@@ -6,11 +6,8 @@ from paperlathe.plan import ResearchPlan, ResearchTask
 from paperlathe.request import Effort
 from paperlathe.research import LIMITS, ResearchInputs
 from paperlathe.state import JobState
+from paperlathe.steps import REPLAN, REPORT
 from paperlathe_planner.schedule import Node
-
-REPLAN = "replan"
-REPORT = Node("report")
-RESEARCHER_KINDS = ("research", REPLAN, REPORT.kind)
 
 
 def research_graph(
@@ -24,9 +21,9 @@ def research_graph(
 
     graph = [node_of(task) for task in tasks]
     if LIMITS[effort].further_tasks:
-        graph.append(Node(REPLAN, needs=tuple(node.id for node in graph)))
+        graph.append(Node(REPLAN.name, needs=tuple(node.id for node in graph)))
     graph += map(node_of, further)
-    return [*graph, Node(REPORT.kind, needs=tuple(node.id for node in graph))]
+    return [*graph, Node(REPORT.name, needs=tuple(node.id for node in graph))]
 
 
 def research_inputs(

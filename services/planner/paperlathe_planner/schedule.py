@@ -1,10 +1,11 @@
 """Which steps there are, and which may start. Pure."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from paperlathe.plan import CodePlan, Module
+from paperlathe.steps import KINDS, CodeInputs, StepKind
 
 
 @dataclass(frozen=True)
@@ -15,7 +16,7 @@ class Node:
 
     @property
     def id(self) -> str:
-        return f"{self.kind}-{self.subject}" if self.subject else self.kind
+        return KINDS[self.kind].step_id(self.subject)
 
 
 def ready(
@@ -31,32 +32,56 @@ def ready(
 
 def levels(modules: Sequence[Module]) -> list[list[Module]]:
     """Modules in waves: each depends only on earlier waves."""
-    sorter = TopologicalSorter({module.name: module.depends for module in modules})
+    waves = _waves({module.name: module.depends for module in modules})
+    return [[module for module in modules if module.name in names] for names in waves]
+
+
+def _waves(needs: Mapping[str, Collection[str]]) -> Iterator[set[str]]:
+    sorter = TopologicalSorter(needs)
     sorter.prepare()
-    waves = []
     while names := set(sorter.get_ready()):
-        waves.append([module for module in modules if module.name in names])
+        yield names
         sorter.done(*names)
-    return waves
 
 
 def code_graph(plan: CodePlan) -> list[Node]:
-    """Every step of a code job. A step comes after all that it needs."""
-    writes, checks, audits = [], [], []
-    for module in (module for wave in levels(plan.modules) for module in wave):
-        own = [Node("write", module.name)]
-        if plan.has_tests(module):
-            own.append(Node("test", module.name))
-        writes += own
-        below = [f"check-{name}" for name in module.depends]
-        checks.append(Node("check", module.name, ("install", *(n.id for n in own), *below)))
-        if module.requirements:
-            audits.append(Node("audit", module.name, ("integrate",)))
-    return [
-        Node("install"),
-        *writes,
-        *checks,
-        Node("integrate", needs=tuple(node.id for node in checks)),
-        *audits,
-        Node("package", needs=("integrate", *(node.id for node in audits))),
-    ]
+    """Every step of a code job, from the kinds' definitions. A step follows all that it needs."""
+    kinds = [kind for kind in KINDS.values() if kind.inputs is CodeInputs]
+    awaited = {kind.name: _awaited_kinds(kind, kinds) for kind in kinds}
+    modules = [module for wave in levels(plan.modules) for module in wave]
+    graph: list[Node] = []
+    for names in _waves(awaited):
+        wave = [kind for kind in kinds if kind.name in names]
+        for module in (None, *modules):
+            for kind in wave:
+                if _applies(kind, plan, module):
+                    needs = _needs(kind, module, awaited[kind.name], graph)
+                    graph.append(Node(kind.name, module.name if module else "", needs))
+    return graph
+
+
+def _awaited_kinds(kind: StepKind, kinds: Sequence[StepKind]) -> set[str]:
+    return {
+        other.name
+        for other in kinds
+        if other is not kind
+        and (kind.ends_job or other.name in kind.after or kind.name in other.before)
+    }
+
+
+def _applies(kind: StepKind, plan: CodePlan, module: Module | None) -> bool:
+    if kind.for_module is None:
+        return module is None
+    return module is not None and kind.for_module(plan, module)
+
+
+def _needs(
+    kind: StepKind, module: Module | None, awaited: Collection[str], earlier: Sequence[Node]
+) -> tuple[str, ...]:
+    imported = module.depends if module and kind.follows_imports else []
+    return tuple(
+        node.id
+        for node in earlier
+        if (node.kind in awaited and (module is None or node.subject in ("", module.name)))
+        or (node.kind == kind.name and node.subject in imported)
+    )

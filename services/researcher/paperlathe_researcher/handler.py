@@ -1,25 +1,17 @@
 """The researcher: `research_ready` in, `step_done` out."""
 
-from collections.abc import Awaitable, Callable
-
-from paperlathe.events import ResearchReady, StepDone
+from paperlathe.events import ResearchReady
 from paperlathe.research.step import ResearchStep
 from paperlathe.runtime.job import Job, Service
-from paperlathe_researcher.inquiry import research
-from paperlathe_researcher.replan import replan
-from paperlathe_researcher.report import report
+from paperlathe.runtime.step_handlers import HANDLERS, load_handlers
 
-STEPS: dict[str, Callable[[ResearchStep], Awaitable[StepDone]]] = {
-    "research": research,
-    "replan": replan,
-    "report": report,
-}
+load_handlers("paperlathe_researcher")
 
 
 async def on_ready(event: ResearchReady, job: Job) -> None:
     step = event.step
     if step.id not in (await job.live_state()).done:
-        await job.publish(await STEPS[step.kind](await ResearchStep.open(job, step)))
+        await job.publish(await HANDLERS[step.kind](await ResearchStep.open(job, step)))
 
 
 SERVICE = Service("researcher", {ResearchReady: on_ready})

@@ -16,6 +16,8 @@ from paperlathe.research import Finding, Notes
 from paperlathe.research.library import describe_places, split_documents
 from paperlathe.research.links import without_links
 from paperlathe.research.step import ResearchStep
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import RESEARCH
 from paperlathe_researcher.gathering import Gathering, Query, Searches
 from paperlathe_researcher.grounding import Noted, ground
 from paperlathe_researcher.open_sources import OpenSources
@@ -37,6 +39,7 @@ class Reading(Searches, Mended):
     unknown: list[str] = []
 
 
+@handles(RESEARCH)
 async def research(work: ResearchStep) -> StepDone:
     job, settings, offline = work.job, work.job.settings, work.inputs.offline
     joined = await job.load(Document, work.inputs.document)

@@ -10,6 +10,8 @@ from paperlathe.plan_checks import MAX_RESEARCH_TASKS, plan_faults
 from paperlathe.research import Notes
 from paperlathe.research.evidence import PROMPTS as SHARED
 from paperlathe.research.step import ResearchStep
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import REPLAN
 from paperlathe_researcher.inquiry import PROMPTS
 
 
@@ -17,6 +19,7 @@ class Further(BaseModel):
     tasks: list[ResearchTask]
 
 
+@handles(REPLAN)
 async def replan(work: ResearchStep) -> StepDone:
     plan, evidence = work.inputs.plan, work.evidence
     most = min(work.limits.further_tasks, MAX_RESEARCH_TASKS - len(plan.tasks))

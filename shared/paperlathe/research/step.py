@@ -40,7 +40,7 @@ class ResearchStep:
         return LIMITS[self.inputs.effort]
 
     async def done(self, summary: str, notes: Notes, status: StepStatus = "ok") -> StepDone:
-        result = await self.job.save(notes)
+        result = await self.job.save_result(self.step.id, notes)
         return StepDone(step=self.step, status=status, summary=summary, result=result)
 
     async def stopped(self, error: Exception, notes: Notes) -> StepDone:

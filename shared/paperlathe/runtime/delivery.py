@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import random
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Literal
 
@@ -20,6 +21,8 @@ from paperlathe.errors import (
 from paperlathe.runtime import metrics, telemetry
 from paperlathe.runtime.job import Backends, Handler, Job
 from paperlathe.runtime.log import Delivery
+from paperlathe.state import JobState
+from paperlathe.steps import KINDS
 
 Result = Literal["done", "dropped", "failed", "faulted", "postponed", "interrupted"]
 SETTLED = ("done", "dropped", "failed")
@@ -135,6 +138,10 @@ async def _attempt(handler: Handler, delivery: Delivery, job: Job) -> Result:
         state = await job.live_state()
         if state.seq < delivery.record.seq:
             raise Unavailable("The log does not show this event yet.")
+        if step := _unknown_step(delivery.record.event, state):
+            waiting = f"Waiting for a worker of a newer release, which knows {step.kind} steps"
+            await job.progress(step.id, waiting)
+            raise Unavailable(f"This release does not know steps of the kind {step.kind}.")
         if await _has_stalled(delivery, job):
             return await _fail(
                 job,
@@ -157,6 +164,16 @@ async def _attempt(handler: Handler, delivery: Delivery, job: Job) -> Result:
     return "postponed"
 
 
+def _unknown_step(event: ev.Event, state: JobState) -> ev.Step | None:
+    """A step that only a newer release can carry out, or schedule what follows."""
+    steps: Iterable[ev.Step] = ()
+    if isinstance(event, ev.CodeReady | ev.ResearchReady):
+        steps = [event.step]
+    elif isinstance(event, ev.StepDone):
+        steps = state.ready.values()
+    return next((step for step in steps if step.kind not in KINDS), None)
+
+
 def _cause(error: Exception) -> Exception:
     """A task group wraps the error that stopped it."""
     while isinstance(error, ExceptionGroup):
@@ -168,7 +185,7 @@ async def _blame(error: Exception, record: ev.Record, job: Job) -> Result:
     if isinstance(error, JobEnded | Unavailable):
         raise error
     if isinstance(error, InputError | ModelUnusable | BadReply | BudgetSpent):
-        return await _fail(job, str(error), bad_input=isinstance(error, InputError))
+        return await _fail(job, str(error), error)
     name, message = _name(record), _safe(job, f"{type(error).__name__}: {error}")
     logger.error("The handler of %s broke.", name, exc_info=error)
     faults = (await job.live_state()).faults.get(name, 0) + 1
@@ -182,8 +199,14 @@ async def _blame(error: Exception, record: ev.Record, job: Job) -> Result:
     )
 
 
-async def _fail(job: Job, message: str, *, bad_input: bool = False) -> Result:
-    await job.publish(ev.Finished(outcome="failed", error=_safe(job, message), bad_input=bad_input))
+async def _fail(job: Job, message: str, cause: Exception | None = None) -> Result:
+    finished = ev.Finished(
+        outcome="failed",
+        error=_safe(job, message),
+        bad_input=isinstance(cause, InputError),
+        out_of_budget=isinstance(cause, BudgetSpent),
+    )
+    await job.publish(finished)
     return "failed"
 
 

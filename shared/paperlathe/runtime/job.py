@@ -4,14 +4,16 @@ import asyncio
 import secrets
 import time
 from collections import OrderedDict
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from pydantic import BaseModel
+from pydantic import BaseModel, ValidationError
 
 from paperlathe.errors import JobEnded, NotFound, Unavailable
 from paperlathe.events import Event, Fact, Inheritance, Progressed, Warned
+from paperlathe.formats import identity_of
 from paperlathe.plan import PLAN, CodePlan, ResearchPlan
 from paperlathe.runtime.log import Appended, Log
 from paperlathe.runtime.store import Store
@@ -95,6 +97,23 @@ class Job:
 
     async def save(self, value: BaseModel) -> str:
         return await self.put(value.model_dump_json().encode())
+
+    async def save_once(self, value: BaseModel, earlier: Iterable[str]) -> str:
+        """Saves a value, unless one of these blobs has its identity, and returns the blob's name.
+
+        Another release may have written the same value with other fields. Replies and later steps
+        are keyed by the name that it got then, so the value keeps that name.
+        """
+        for digest in dict.fromkeys(earlier):
+            with suppress(ValidationError):
+                if identity_of(await self.load(type(value), digest)) == identity_of(value):
+                    return digest
+        return await self.save(value)
+
+    async def save_result(self, step: str, result: BaseModel) -> str:
+        """A step that a fork does again, with the same result, changes no later step's inputs."""
+        earlier = (await self.inheritance()).results.get(step)
+        return await self.save_once(result, [earlier] if earlier else [])
 
     async def load(self, kind: type[M], digest: str | None) -> M:
         if digest is None:

@@ -7,6 +7,8 @@ from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
 from paperlathe.plan import Requirement
 from paperlathe.report import Mutant, TracedRequirement
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import AUDIT, CHECK
 from paperlathe.syntax import parse_python
 from paperlathe_coder.checks.diagnose import diagnose
 from paperlathe_coder.checks.inspection import faults_in_tests, requirements_named, unreadable
@@ -23,8 +25,9 @@ from paperlathe_coder.steps.check import begin, result_of
 Mutants = dict[str, list[Mutant]]
 
 
+@handles(AUDIT)
 async def audit(context: StepContext) -> StepDone:
-    repair = await begin(context, like=f"check-{context.module.name}")
+    repair = await begin(context, like=CHECK.step_id(context.module.name))
     if any(unreadable(context.files, path) for path in context.module.files):
         return await context.done("No code to audit", None, result_of(repair))
     objections, unreviewed = await _review(context, repair)

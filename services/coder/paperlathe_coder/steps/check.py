@@ -1,6 +1,8 @@
 """Checks and repairs one module on top of its dependencies, and then the whole repository."""
 
 from paperlathe.events import StepDone
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import CHECK, INTEGRATE
 from paperlathe_coder.checks.diagnose import diagnose, fingerprint
 from paperlathe_coder.checks.inspection import unreadable
 from paperlathe_coder.context import StepContext
@@ -9,6 +11,7 @@ from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.results import Checked, Diagnosis
 
 
+@handles(CHECK)
 async def check(context: StepContext) -> StepDone:
     repair = await begin(context)
     below = [path for each in context.plan.modules if each != context.module for path in each.files]
@@ -18,6 +21,7 @@ async def check(context: StepContext) -> StepDone:
     return await conclude(context, repair)
 
 
+@handles(INTEGRATE)
 async def integrate(context: StepContext) -> StepDone:
     repair = await begin(context)
     await repair.run("repair")

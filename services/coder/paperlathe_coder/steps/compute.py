@@ -17,15 +17,17 @@ from paperlathe.research import Chart, Computation, Notes, Table
 from paperlathe.research.links import has_link
 from paperlathe.research.numbers import known_numbers, stated_numbers
 from paperlathe.research.step import ResearchStep
+from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import Sandbox, choose_sandbox
 from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
 from paperlathe.sandbox.files import read_output
 from paperlathe.sandbox.folders import laid_out
+from paperlathe.steps import COMPUTE
 from paperlathe.syntax import parse_python
 from paperlathe_coder.checks.inspection import unreadable
 from paperlathe_coder.prompting.briefing import PROMPTS
+from paperlathe_coder.python.compute_kit import FONT
 from paperlathe_coder.reporting.assembly import NOT_RUN
-from paperlathe_coder.steps.compute_kit import FONT
 
 LIBRARIES = ["matplotlib", "numpy"]
 TRIES = 4
@@ -41,6 +43,7 @@ class _Reported(BaseModel):
     charts: list[str] = Field(max_length=6)
 
 
+@handles(COMPUTE)
 async def compute(context: ResearchStep) -> StepDone:
     settings, notes = context.job.settings, Notes(task=context.task)
     if context.task.depends and not context.evidence.ids:
@@ -89,7 +92,7 @@ def _kit() -> dict[str, bytes]:
     """matplotlib ships no font for Chinese, Japanese or Korean, and PyMuPDF does."""
     import pymupdf
 
-    source = resources.files(__package__) / "compute_kit.py"
+    source = resources.files("paperlathe_coder.python") / "compute_kit.py"
     return {"kit.py": source.read_bytes(), FONT: pymupdf.Font("cjk").buffer}
 
 

@@ -2,13 +2,16 @@
 
 from paperlathe.demo import DEMO_MODEL, demo_pins
 from paperlathe.events import StepDone
+from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.sandbox.environment import IndexDown, InstallFailed, prepare
+from paperlathe.steps import INSTALL
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.python.scaffold import dependencies_of, tools_for
 from paperlathe_coder.results import Installed
 
 
+@handles(INSTALL)
 async def install(context: StepContext) -> StepDone:
     settings, project = context.job.settings, context.plan.project
     if await choose_sandbox(settings) is None:

@@ -2,6 +2,8 @@
 
 from paperlathe.events import Outputs, StepDone
 from paperlathe.report import Report
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import AUDIT, INTEGRATE, PACKAGE, kind_of
 from paperlathe_coder.checks.diagnose import fingerprint
 from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, judge, locate
@@ -14,18 +16,19 @@ from paperlathe_coder.steps.audit import Mutants, mutate
 from paperlathe_coder.steps.check import begin, result_of
 
 
+@handles(PACKAGE)
 async def package(context: StepContext) -> StepDone:
     job, plan = context.job, context.plan
     results = {
         step: await job.load(Checked, blob)
         for step, blob in context.inputs.results.items()
-        if step != "install"
+        if (kind := kind_of(step)) and kind.result == "checked"
     }
-    repair = await begin(context, like="integrate")
-    if "integrate" in results and results["integrate"].diagnosis.clean:
+    repair = await begin(context, like=INTEGRATE.name)
+    if INTEGRATE.name in results and results[INTEGRATE.name].diagnosis.clean:
         # Each audit saw one module, so its repair may have broken another.
         await repair.run("repair")
-    results["package"] = result_of(repair)
+    results[PACKAGE.name] = result_of(repair)
     files = repair.best.files
     objections = {r: why for each in results.values() for r, why in each.objections.items()}
     mutants = await _mutants(context, repair, results)
@@ -46,7 +49,7 @@ async def _mutants(context: StepContext, repair: Repair, results: dict[str, Chec
     files, located = repair.best.files, locate(repair.best.files)
     kept: Mutants = {}
     for module in context.plan.modules:
-        audited = results.get(f"audit-{module.name}")
+        audited = results.get(AUDIT.step_id(module.name))
         now = fingerprint(files, context.plan.closure(module.name))
         if audited and audited.mutants and audited.diagnosis.fingerprint == now:
             kept |= {

@@ -6,6 +6,8 @@ from collections.abc import Callable, Sequence
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone, StepStatus
 from paperlathe.model import Part, Prompt
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import TEST, WRITE
 from paperlathe.syntax import parse_python
 from paperlathe_coder.checks.inspection import (
     code_faults,
@@ -22,6 +24,7 @@ from paperlathe_coder.prompting.briefing import PROMPTS
 from paperlathe_coder.prompting.edits import whole_files
 
 
+@handles(WRITE)
 async def write_code(context: StepContext) -> StepDone:
     module, requirements = context.module, context.plan.requirements
     prompt = Prompt(
@@ -44,6 +47,7 @@ async def write_code(context: StepContext) -> StepDone:
     return await context.done(f"{module.path}, {lines} lines", files, None, status)
 
 
+@handles(TEST)
 async def write_tests(context: StepContext) -> StepDone:
     module, path = context.module, context.module.test_path
     schema = json.dumps(SCENARIOS.json_schema())

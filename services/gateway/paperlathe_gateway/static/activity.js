@@ -1,10 +1,11 @@
 // An event as a line of the activity list.
 
 import { h } from "./dom.js";
+import { ENDINGS } from "./steps.js";
 import { elapsed } from "./words.js";
 
 const DECISIONS = { approve: "approved", revise: "sent back", replace: "replaced" };
-const ENDINGS = { ok: "Done", failed: "Failed", starved: "Out of budget" };
+const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
 /** By type: the subject, the words and a tone. Bookkeeping has no entry. */
 const LINES = {
@@ -33,7 +34,7 @@ const LINES = {
   ],
   step_done: (event) => [
     event.step.id,
-    `${event.reused ? "Reused" : ENDINGS[event.status]}. ${event.summary || Object.keys(event.files).join(", ")}`,
+    `${event.reused ? "Reused" : capitalised(ENDINGS[event.status])}. ${event.summary || Object.keys(event.files).join(", ")}`,
     event.status === "ok" ? "done" : "failed",
   ],
   finished: (event) => ["job", `Ended as ${event.outcome}. ${event.error ?? ""}`, event.outcome],

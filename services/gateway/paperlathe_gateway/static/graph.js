@@ -2,18 +2,10 @@
 
 import { fill, h, svg } from "./dom.js";
 import { HEIGHT, layOut, WIDTH } from "./layout.js";
+import { KINDS } from "./steps.js";
 import { hasEnded } from "./words.js";
 
 const NAME_CHARS = 17;
-/** By the kind of step: while it runs, and when it has. */
-const PHASES = {
-  audit: ["auditing", "audited"],
-  check: ["checking", "checked"],
-  write: ["writing", "written"],
-  test: ["writing tests", "written"],
-  research: ["researching", "done"],
-  compute: ["computing", "done"],
-};
 
 /** Draws into `holder`, and returns a function that paints the nodes by the job's steps. */
 export function planGraph(holder, plan) {
@@ -70,15 +62,16 @@ function shape(node) {
 }
 
 function stateOf(name, steps, ended) {
-  const own = Object.keys(PHASES)
+  const own = Object.keys(KINDS)
+    .reverse()
     .map((kind) => steps.get(`${kind}-${name}`))
     .filter(Boolean);
   const running = own.find((step) => step.status === "running");
-  if (running) return ended ? ["waiting", "stopped"] : ["running", PHASES[running.kind][0]];
+  if (running) return ended ? ["waiting", "stopped"] : ["running", KINDS[running.kind].doing];
   const broken = own.find((step) => step.status !== "ok");
   if (broken)
     return ["failed", broken.status === "starved" ? "out of budget" : `${broken.kind} failed`];
   if (!own.length) return ["waiting", ended ? "not started" : "waiting"];
-  const words = PHASES[own[0].kind][1];
-  return [words === "written" ? "written" : "done", words];
+  const latest = KINDS[own[0].kind];
+  return [latest.checks ? "done" : "written", latest.done];
 }

@@ -3,17 +3,11 @@
 import { activityLine } from "./activity.js";
 import { card, failure, fill, h, note, table } from "./dom.js";
 import { planGraph } from "./graph.js";
+import { KINDS } from "./steps.js";
 import { dollars, hasEnded, number, place } from "./words.js";
 
 const SHOWN_LINES = 300;
 const STAGES = { ingest: "Read", segment: "Segment", mine: "Find references", plan: "Plan" };
-const CODE_STAGES = {
-  code: "Write and test",
-  integrate: "Integrate",
-  audit: "Audit",
-  package: "Package",
-};
-const RESEARCH_STAGES = { code: "Research", report: "Write the report" };
 
 export function progressTab(parts) {
   const [stages, notices, graph] = [h("ol.stages.card"), h("div.stack"), h("div")];
@@ -80,12 +74,15 @@ export function progressTab(parts) {
 }
 
 function stagesOf({ job, steps }) {
-  const all = Object.entries({
-    ...STAGES,
-    ...(job.kind === "research" ? RESEARCH_STAGES : CODE_STAGES),
-  });
+  const plan = job.kind === "research" ? "research" : "code";
+  const labels = Object.values(KINDS).flatMap((kind) => (kind.plan === plan ? kind.stage : []));
+  // The first stage of steps begins with the job's own stage `code`.
+  const all = [
+    ...Object.entries(STAGES),
+    ...[...new Set(labels)].map((label, index) => [index ? label : "code", label]),
+  ];
   const stages = job.kind === "read" ? all.slice(0, 2) : all;
-  const begun = new Set([job.stage, ...[...steps.values()].map((step) => step.kind)]);
+  const begun = new Set([job.stage, ...[...steps.values()].map((step) => KINDS[step.kind]?.stage)]);
   const finished = ["complete", "partial"].includes(job.status);
   const reached = stages.findLastIndex(([name]) => begun.has(name));
   return stages.map(([name, label], index) => {

@@ -10,6 +10,8 @@ from paperlathe.report import Problem, Report, ReportSection, Research
 from paperlathe.research.links import without_links
 from paperlathe.research.step import ResearchStep
 from paperlathe.retrieval.language import script_language
+from paperlathe.runtime.step_handlers import handles
+from paperlathe.steps import REPORT
 from paperlathe_researcher.report.checks import Checker
 from paperlathe_researcher.report.composer import Composer, Draft, Section
 from paperlathe_researcher.report.files import render_html, render_markdown
@@ -20,6 +22,7 @@ from paperlathe_researcher.report.writer import draft_report, rewrite
 STREAMED_CHARS = 100_000
 
 
+@handles(REPORT)
 async def report(work: ResearchStep) -> StepDone:
     inputs, evidence = work.inputs, work.evidence
     reply = inputs.reply or "".join(notes.reply for notes in evidence.notes)
