@@ -323,17 +323,26 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
             angle = -math.degrees(math.atan2(matrix.b, matrix.a))
             self.directions[round(angle / 90) * 90 % 360] += span.len
             if abs(angle) < 4 and matrix.a > NARROWEST_TYPE * abs(matrix.d) > 0:
-                self._span(mupdf.FzTextSpan(span), matrix, ctm, glyphs)
+                self._span(mupdf.FzTextSpan(span), matrix, ctm, self.clips[-1].box, glyphs)
+            elif abs(angle) >= 4 and colour:
+                self._rotated_span(span, ctm, round(angle))
             span = span.next
         self.runs.append(Printed(glyphs, colour))
 
-    def _span(self, span: Any, matrix: Any, ctm: Any, into: list[Glyph]) -> None:
+    def _rotated_span(self, span: Any, ctm: Any, angle: int) -> None:
+        level = mupdf.ll_fz_concat(ctm, mupdf.ll_fz_rotate(angle))
+        matrix = mupdf.ll_fz_concat(span.trm, level)
+        if matrix.a > NARROWEST_TYPE * abs(matrix.d) > 0:
+            clip, into = turned(self.clips[-1].box, angle), self.ink.rotated.setdefault(angle, [])
+            self._span(mupdf.FzTextSpan(span), matrix, level, clip, into)
+
+    def _span(self, span: Any, matrix: Any, ctm: Any, clip: Box, into: list[Glyph]) -> None:
         font = span.font()
         key = int(font.m_internal.this)
         self.fonts[key] = font  # Held, so that no other font gets its address.
         a, b, c, d, e, f = ctm.a, ctm.b, ctm.c, ctm.d, ctm.e, ctm.f
         wide, tall, slanted = matrix.a, matrix.d, abs(matrix.c) > 0.1 * abs(matrix.d)
-        left, top, right, bottom = self.clips[-1].box.edges
+        left, top, right, bottom = clip.edges
         last: Glyph | None = None
         for item in map(span.items, range(span.m_internal.len)):
             gid, code = item.gid, item.ucs

@@ -38,6 +38,8 @@ class Ink:
     """Filled rectangles, which may be a bar in a chart or the background of text."""
     drawings: list[Box] = field(default_factory=list)
     images: list[Box] = field(default_factory=list)
+    rotated: dict[int, list[Glyph]] = field(default_factory=dict)
+    """Text that is not level, by the degrees that make it so, and placed as it then lies."""
     turn: int = 0
     """The degrees by which the page was turned to make its text level."""
     scanned: bool = False

@@ -17,7 +17,7 @@ from paperlathe.formats import digest_of
 from paperlathe_ingest.pdf import ocr
 from paperlathe_ingest.pdf.device import read_ink
 from paperlathe_ingest.pdf.flow import TextLine, read_flow
-from paperlathe_ingest.pdf.geometry import Box, turned
+from paperlathe_ingest.pdf.geometry import turned
 from paperlathe_ingest.pdf.phrases import Phrased, phrase_page
 from paperlathe_ingest.pdf.sheet import Piece
 from paperlathe_ingest.pdf.survey import Survey, Typography, survey_page
@@ -109,6 +109,7 @@ def _block(piece: Piece, page: int, crop: bytes | None, scanned: bool) -> Block:
     return Block(
         kind=piece.kind,
         text=piece.text,
+        grids=piece.grids,
         page=page,
         box=piece.edges,
         label=piece.label,
@@ -118,13 +119,13 @@ def _block(piece: Piece, page: int, crop: bytes | None, scanned: bool) -> Block:
     )
 
 
-def _crop(content: pymupdf.DisplayList, box: Box, turn: int) -> bytes | None:
+def _crop(content: pymupdf.DisplayList, box: Piece, turn: int) -> bytes | None:
     margin = (-CROP_MARGIN, -CROP_MARGIN, CROP_MARGIN, CROP_MARGIN)
     clip = (pymupdf.Rect(turned(box, -turn).edges) + margin) & content.rect
     if clip.is_empty:
         return None
     zoom = min(CROP_ZOOM, CROP_PIXELS / max(clip.width, clip.height))
-    matrix = pymupdf.Matrix(zoom, zoom).prerotate(turn)
+    matrix = pymupdf.Matrix(zoom, zoom).prerotate(turn + box.turn)
     return bytes(content.get_pixmap(matrix=matrix, clip=clip, alpha=False).tobytes("png"))
 
 

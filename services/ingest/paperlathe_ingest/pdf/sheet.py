@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import pairwise
 
-from paperlathe.document import BlockKind
+from paperlathe.document import BlockKind, Grid
 from paperlathe_ingest.pdf.columns import Column, column_of, whole
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.ink import Glyph, Ink
@@ -23,6 +23,9 @@ class Piece(Box):
     caption: list[str] = field(default_factory=list)
     """Its lines, which are joined once the document's words are known."""
     doubtful: bool = False
+    grids: tuple[Grid, ...] = ()
+    turn: int = 0
+    """The degrees that make it level, if it lies sideways among level text."""
 
 
 @dataclass
