@@ -10,6 +10,7 @@ from paperlathe.plan import Requirement
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.prompting import briefing
+from paperlathe_coder.prompting.surroundings import surrounding_parts
 
 
 class Verdict(BaseModel):
@@ -42,6 +43,7 @@ async def review(
         [
             *briefing.project_parts(context),
             *await briefing.source_parts(context, requirements, all_crops=True),
+            *surrounding_parts(context, files, requirements),
             *briefing.file_parts(files, context.module.files),
             Part(briefing.PROMPTS.render("review_task", ids=ids, earlier=earlier, answer=answer)),
         ],

@@ -1,0 +1,57 @@
+"""What a judge of some requirements must see besides their module: helpers and contracts."""
+
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+
+from paperlathe.document import fenced
+from paperlathe.model import Part
+from paperlathe.plan import Requirement
+from paperlathe_coder.context import StepContext, contract_of
+from paperlathe_coder.prompting.briefing import FILE, NEIGHBOUR, contract_part
+from paperlathe_coder.python.definitions import Definition, Package, definitions_in
+from paperlathe_coder.python.marks import find_marks
+from paperlathe_coder.python.source import Files, Source
+
+HELPER_CHARS = 12_000
+"""Of other modules' code. What the marked code calls most directly is kept."""
+
+
+def surrounding_parts(
+    context: StepContext, files: Files, requirements: Sequence[Requirement]
+) -> list[Part]:
+    """The code of other modules that the marked code uses, and the contracts of both."""
+    module = context.module
+    if not module.is_python:
+        return [contract_part(module, files, NEIGHBOUR)]
+    package, marks = Package(files), find_marks(files)
+    used = package.used_by(package.holding(m for r in requirements for m in marks.get(r.id, [])))
+    helpers = _within((each for each in used if each.source.path != module.path), HELPER_CHARS)
+    shown = {(d.source.path, d.name) for d in used if d.source.path == module.path or d in helpers}
+    contracts = [
+        promised
+        for each in context.plan.modules
+        for promised in definitions_in(Source(each.path, contract_of(each, files))).values()
+        if (each.path, promised.name) in shown
+    ]
+    return [
+        *_listed("Contracts of the marked code and what it uses, in", contracts, NEIGHBOUR),
+        *_listed("Helpers that the marked code uses, from", helpers, FILE),
+    ]
+
+
+def _within(definitions: Iterable[Definition], chars: int) -> list[Definition]:
+    kept = []
+    for each in definitions:
+        if len(each.text) <= chars:
+            chars -= len(each.text)
+            kept.append(each)
+    return kept
+
+
+def _listed(title: str, definitions: Iterable[Definition], drop: int) -> list[Part]:
+    ordered = sorted(definitions, key=lambda each: (each.source.path, each.node.lineno))
+    texts = {
+        path: "\n".join(each.text for each in group)
+        for path, group in groupby(ordered, lambda each: each.source.path)
+    }
+    return [Part(f"# {title} {p}\n\n{fenced(t, 'python')}", drop=drop) for p, t in texts.items()]

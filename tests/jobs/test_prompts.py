@@ -1,0 +1,23 @@
+"""What each kind of call is shown, and asked for."""
+
+from tests.support.pipeline import run_job
+
+
+async def test_writers_are_asked_for_strong_evidence_and_the_reviewer_sees_helpers(
+    scripted, script, asked
+):
+    contracts = script.contracts | {
+        "m1": 'def line(x):\n    """The promise of line."""\n',
+        "reproduce": 'def total(count):\n    """The promise of total."""\n'
+        'def main(argv=None):\n    """The promise of main."""\n',
+    }
+    script.overrides["plan/outline"] = script.plan(contracts=contracts)
+    await run_job(scripted, script.paper)
+    [tester], [review] = asked("test-m1"), asked("audit-reproduce/review")
+    for words in ("generic inputs", "1e-4 and an absolute 1e-6 for float32", "Pin each setting"):
+        assert words in tester.text
+    for request in asked("plan") + asked("write-"):
+        assert "every method, baseline, metric and experiment" in request.text
+    for words in ("The promise of total.", "The promise of line.", "return 2 * x + 2"):
+        assert words in review.text
+    assert "The promise of main." not in review.text
