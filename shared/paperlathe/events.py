@@ -147,6 +147,10 @@ class CallReserved(Fact):
     worker: str = ""
     until: datetime
     """Past this, unless it is renewed, the worker counts as dead and the claim as spent."""
+    cache_prefix: str = ""
+    """Names the start of the prompt, if this call is to put it in the provider's cache."""
+    begun_at: datetime | None = None
+    """When the response to such a call began. A renewal sets it."""
 
     @property
     def key(self) -> str:
@@ -157,6 +161,8 @@ class CallRenewed(Fact):
     type: Literal["call_renewed"] = "call_renewed"
     number: int
     until: datetime
+    begun_at: datetime | None = None
+    """When the response began, if other calls wait for it to fill the provider's cache."""
 
     @property
     def key(self) -> str:

@@ -146,7 +146,8 @@ def _apply(state: JobState, record: ev.Record) -> None:
         case ev.CallReserved():
             state.reservations[event.number] = event
         case ev.CallRenewed() if held := state.reservations.get(event.number):
-            state.reservations[event.number] = held.model_copy(update={"until": event.until})
+            renewed = {"until": event.until, "begun_at": event.begun_at}
+            state.reservations[event.number] = held.model_copy(update=renewed)
         case ev.ModelCalled():
             state.calls[event.number] = event
             if event.reply:
