@@ -79,7 +79,7 @@ class Submission(JobOptions):
 
     kind: JobKind = "paper"
     url: Address | Annotated[list[Address], Field(max_length=20)] = []
-    """The http(s) URL or arXiv id of a source, or several."""
+    """The http(s) URL, DOI or arXiv id of a source, or several."""
     text: str = ""
     """A source given as Markdown or plain text, such as a spec."""
     question: str = Field("", max_length=8000)

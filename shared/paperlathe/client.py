@@ -24,7 +24,7 @@ from paperlathe.request import JobKind, JobOptions
 
 M = TypeVar("M", bound=BaseModel)
 Attachment = str | Path | tuple[str, bytes | Path]
-"""A file's path, a URL or arXiv id, or a name with the content to send under it."""
+"""A file's path, a URL, DOI or arXiv id, or a name with the content to send under it."""
 FormPart = tuple[str, tuple[str | None, bytes | IO[bytes]]]
 
 

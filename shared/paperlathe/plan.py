@@ -34,6 +34,13 @@ class Requirement(Value):
     source: Passage
     value: float | None = None
     """A hyperparameter's number, which stands in its quote."""
+    values: list[float] = []
+    """In place of `value`: the items of a list, or the two ends of a range."""
+
+    @property
+    def numbers(self) -> list[float]:
+        """All that a hyperparameter states, be it one number or several."""
+        return self.values if self.value is None else [self.value]
 
 
 class SetAside(Value):

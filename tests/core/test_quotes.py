@@ -5,7 +5,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paperlathe.document import Block
-from paperlathe.retrieval.quotes import QuoteFinder, numbers_in, states
+from paperlathe.retrieval.quotes import QuoteFinder
+from paperlathe.retrieval.values import numbers_in, states
 
 BLOCKS = [
     Block(
@@ -50,35 +51,10 @@ def test_a_repeated_quote_is_taken_from_the_block_that_was_named():
     assert FINDER.find("We keep", near=["b4"]).page == 4
 
 
-@pytest.mark.parametrize(
-    ("quote", "value"),
-    [
-        (r"$\epsilon = 10^{-8}$", 1e-8),
-        ("10⁻⁸", 1e-8),
-        (r"3 \times 10^{-4}", 3e-4),
-        ("a rate of 3e-4", 3e-4),
-        ("4,000 steps", 4000),
-        ("4{,}000 steps", 4000),
-        ("100K steps", 100_000),
-        ("drop 10% of them", 0.1),
-        (r"\frac{1}{4}", 0.25),
-        ("a stack of six layers", 6),
-        ("2^{10}", 1024),
-        ("a bias of −1.5", -1.5),
-        (r"$d_{\text{model}} = 512$.", 512),
-        (r"d^{-0.5}", -0.5),
-    ],
-)
-def test_numbers_are_read_as_papers_write_them(quote, value):
-    assert states(quote, value)
-
-
-@pytest.mark.parametrize(
-    ("quote", "value"),
-    [(r"\beta_1 = 0.9", 1), ("0.999", 0.9), ("10^{-8}", 10), ("10^{-8}", 1e-7), ("5 models", 5e6)],
-)
-def test_a_number_that_is_not_stated_is_refused(quote, value):
-    assert not states(quote, value)
+@pytest.mark.parametrize("quote", [BLOCKS[1].markdown, json.loads(r'"\frac{a-b}{c} \tag{1}"')])
+def test_an_equation_may_be_quoted_with_its_own_tag_only(quote):
+    assert FINDER.find(quote).blocks == ["b2"]
+    assert FINDER.find(quote.replace("{1}", "{2}")) is None
 
 
 @settings(derandomize=True, deadline=None)

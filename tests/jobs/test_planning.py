@@ -3,6 +3,7 @@ import json
 import pytest
 
 from paperlathe.events import PlanDecided
+from paperlathe.model.recording import Entry, Recording
 from paperlathe.runtime.job import Backends
 from paperlathe_planner.planning import make_plan
 from tests.support.model_server import Reply
@@ -36,6 +37,71 @@ async def test_an_invented_quote_and_a_wrong_value_go_back_to_the_model(plan_of,
     assert "the value 6 does not stand in its quote" in complaint
     assert [(r.id, r.value) for r in plan.requirements] == [("R1", None), ("R2", 5)]
     assert all("only the first line" in asked(step)[0].text for step in ("requirements", "plan"))
+
+
+SETTINGS = "\n## Settings\n\nWe mask fifteen percent, in layers of 128, 256 and 512 units.\n"
+MASK = {"kind": "hyperparameter", "text": "Mask.", "quote": "mask fifteen percent", "value": 0.15}
+WIDTHS = {"kind": "hyperparameter", "text": "Widths.", "quote": "128, 256 and 512"}
+
+
+def planned(script, *more):
+    """Lets the scripted plan own requirements R3 and on."""
+    outline = script.outline
+    outline["modules"][0]["requirements"] += more
+    return script.plan(outline)
+
+
+async def test_a_retry_holds_only_the_faulty_item_and_its_passage(plan_of, script, asked):
+    first = script.requirements
+    first["requirements"] += [MASK, {**WIDTHS, "values": [128, 256, 1024]}]
+    script.overrides["requirements/part1"] = first
+    corrected = {"requirements": [{**WIDTHS, "values": [128, 256, 512]}]}
+    script.overrides["requirements/part1-corrected"] = ["Sorry.", corrected]
+    script.overrides["plan/outline"] = planned(script, "R3", "R4")
+    _, plan = await plan_of(script.paper + "\n## Aside\n\nMany words go here.\n" + SETTINGS)
+    assert [(r.value, r.values) for r in plan.requirements[2:]] == [
+        (0.15, []),
+        (None, [128, 256, 512]),
+    ]
+    whole, *retries = asked("requirements")
+    assert "Many words" in whole.text and len(retries) == 2
+    for retry in retries:
+        assert "the value 1024 does not stand" in retry.text and "512 units" in retry.text
+        assert "Many words" not in retry.text and "whole reply" not in retry.text
+    assert "hyperparameter = 128, 256, 512" in asked("plan")[0].text
+
+
+@pytest.mark.parametrize(
+    ("turns", "expected"),
+    [
+        # The first release refused a value in words, and so numbered its replacement last.
+        (
+            [[MASK, {**WIDTHS, "value": 128}], [{**MASK, "kind": "data"}]],
+            [("Widths.", 128), ("Mask.", None)],
+        ),
+        ([[MASK, {**WIDTHS, "value": 128}]], [("Mask.", 0.15), ("Widths.", 128)]),
+        # It let the exponent pass, so its recording has no correction.
+        (
+            [[{**MASK, "quote": "2^{14}", "value": 14}, {**WIDTHS, "value": 128}]],
+            [("Mask.", 14), ("Widths.", 128)],
+        ),
+    ],
+)
+async def test_a_recording_is_judged_by_the_rules_it_was_made_under(
+    plan_of, script, scripted, tmp_path, turns, expected
+):
+    drafts = [script.requirements["requirements"] + turns[0], *turns[1:]]
+    replies = {
+        f"requirements/part1/{n}": json.dumps({"requirements": draft})
+        for n, draft in enumerate(drafts)
+    } | {"plan/outline/0": planned(script, "R3", "R4")}
+    entries = {name: Entry(file=name.replace("/", ".")) for name in replies}
+    for name, entry in entries.items():
+        (tmp_path / entry.file).write_text(replies[name])
+    (tmp_path / "manifest.json").write_text(Recording(replies=entries).model_dump_json())
+    paper = f"{script.paper}{SETTINGS}\nWe train for $2^{{14}}$ steps.\n"
+    _, plan = await plan_of(paper, scripted.model_copy(update={"model": f"replay:{tmp_path}"}))
+    assert [(r.text, r.value) for r in plan.requirements[2:]] == expected
 
 
 async def test_an_equation_that_the_model_keeps_passing_over_is_required(plan_of, script, asked):

@@ -18,7 +18,7 @@ from paperlathe_cli.terminal import emit, say
 @server_option
 @json_option
 def read(sources: Sequence[str], server: str | None, as_json: bool) -> None:
-    """Print a file, a URL or an arXiv id as Markdown, with its maths in LaTeX.
+    """Print a file, a URL, a DOI or an arXiv id as Markdown, with its maths in LaTeX.
 
     With --json, print its title, Markdown, blocks, segments, references and links.
     """
@@ -52,7 +52,7 @@ async def _load(settings: Settings, source: str) -> tuple[str, bytes]:
     if isinstance(path := source_of(source), str):
         from paperlathe_ingest.locate import download
 
-        return await download(settings, source)
+        return await download(settings, source, lambda warning: say(f"Warning: {warning}"))
     with open_source(path) as file:
         content = file.read(upload_bytes(settings) + 1)
     if len(content) > upload_bytes(settings):

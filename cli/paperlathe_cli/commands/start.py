@@ -55,7 +55,7 @@ def _starts_a_job(command: Command) -> Command:
 def run(flags: Flags, sources: Sequence[str], **options: Any) -> int:
     """Turn a paper into a repository.
 
-    SOURCE is a file, a URL or an arXiv id. Further ones, such as a supplement, are read with it.
+    SOURCE is a file, a URL, a DOI or an arXiv id. Others, such as a supplement, are read with it.
     """
     attached = [source_of(source) for source in sources]
     with _starting(flags, attached) as session:

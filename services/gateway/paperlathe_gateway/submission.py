@@ -109,7 +109,7 @@ def _check(asked: Submission, sources: Sequence[Upload | str]) -> None:
     for url in (source for source in sources if isinstance(source, str)):
         if not is_remote(url) or CREDENTIALS.search(url):
             raise InputError(
-                "`url` must be an arXiv id or an http(s) URL with no password in it. "
+                "`url` must be an arXiv id, a DOI or an http(s) URL with no password in it. "
                 "Upload anything else as a `file`."
             )
     if not all(WEB_URL.fullmatch(reference) for reference in asked.references):

@@ -38,7 +38,7 @@ async def convert(
 ) -> Converted:
     """Each source is a name and its bytes. One that cannot be read raises `InputError`."""
     if not sources:
-        raise InputError("There is nothing to read. Give a file, a URL or an arXiv id.")
+        raise InputError("There is nothing to read. Give a file, a URL, a DOI or an arXiv id.")
 
     async def report(done: int, total: int) -> None:
         if progress and inspect.isawaitable(pending := progress(done, total)):

@@ -34,7 +34,10 @@ async def _convert(event: Submitted, job: Job) -> Converted:
         if source.blob:
             sources.append((source.name, await job.get(source.blob)))
         elif source.url:
-            sources.append(await download(job.settings, source.url))
+            warnings: list[str] = []
+            sources.append(await download(job.settings, source.url, warnings.append))
+            for warning in warnings:
+                await job.warn(warning)
         else:
             raise InputError(f"The source {source.name!r} has no content. Give a file or a URL.")
         # They are all held in memory. A lone source is refused by name where it is fetched or read.

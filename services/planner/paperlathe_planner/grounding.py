@@ -3,16 +3,21 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, FiniteFloat
 
 from paperlathe.document import Block, Document
 from paperlathe.errors import BadReply
 from paperlathe.plan import Claim, Passage, Requirement, RequirementKind, SetAside
 from paperlathe.retrieval.passages import Passages
-from paperlathe.retrieval.quotes import QuoteFinder, restore_backslashes, states
+from paperlathe.retrieval.quotes import EQUATION_TAG, QuoteFinder, plain_text, restore_backslashes
+from paperlathe.retrieval.values import states, with_whole_numbers
+from paperlathe_planner.first_rules import stated_by_first_rules
 
 QUOTABLE_WHOLE = ("equation", "algorithm", "table", "figure", "code")
 QUOTE_CHARS = 600
+SEARCH_HITS = 2
+LONGEST_CITATION = 6
+"""The blocks shown for one name in `blocks`, which may be a whole section."""
 
 
 class DraftRequirement(BaseModel):
@@ -21,6 +26,7 @@ class DraftRequirement(BaseModel):
     blocks: list[str] = []
     quote: str = ""
     value: float | None = Field(None, allow_inf_nan=False)
+    values: list[FiniteFloat] | None = None
 
 
 class DraftClaim(BaseModel):
@@ -62,6 +68,12 @@ class Extracted:
                     mine.append(item)
 
 
+@dataclass(frozen=True)
+class Rejected:
+    item: DraftRequirement | DraftClaim
+    reason: str
+
+
 def label_of(block: Block) -> str:
     if block.kind == "equation":
         return f"Equation ({block.label})" if block.label else "Equation"
@@ -71,13 +83,14 @@ def label_of(block: Block) -> str:
 class Grounding:
     """Gathers drafts over one part of a document, so a second try need only mend the first."""
 
-    def __init__(self, blocks: Sequence[Block]) -> None:
+    def __init__(self, blocks: Sequence[Block], *, first_rules: bool = False) -> None:
+        self._first_rules = first_rules
         self._blocks = {block.id: block for block in blocks}
         self._finder = QuoteFinder(blocks)
-        self._labels = Passages(Document(title="", blocks=list(blocks)))
+        self._passages = Passages(Document(title="", blocks=list(blocks)))
         self.kept = Extracted()
-        self.answered = False
-        self.rejected: list[str] = []
+        self.rejected: list[Rejected] = []
+        """The items of the latest draft that the document does not bear out."""
 
     @property
     def uncovered(self) -> list[Block]:
@@ -91,9 +104,25 @@ class Grounding:
             and block.id not in covered
         ]
 
+    @property
+    def is_complete(self) -> bool:
+        return not (self.rejected or self.uncovered)
+
+    def passages_to_correct(self) -> list[Block]:
+        """The blocks that bear on the rejected items and on the uncovered blocks, in order."""
+        cited, found = self.uncovered, []
+        for item in (each.item for each in self.rejected):
+            cited += [b for name in item.blocks for b in self._named([name])[:LONGEST_CITATION]]
+            if passage := self._finder.find(item.quote):
+                found += self._named(passage.blocks)
+            for query in (item.quote, item.text):
+                found += self._passages.search(query, SEARCH_HITS)
+        shown = {b.id for b in [*self._passages.around(block.id for block in cited), *found]}
+        return [block for block in self._blocks.values() if block.id in shown]
+
     def take(self, draft: Draft) -> None:
-        """Keep what holds; raise `BadReply` about the rest."""
-        self.answered, self.rejected = True, []
+        """Keep what holds, and list the rest in `rejected`."""
+        self.rejected = []
         found = Extracted(
             assumptions=list(map(restore_backslashes, draft.assumptions)),
             open_questions=list(map(restore_backslashes, draft.open_questions)),
@@ -105,35 +134,36 @@ class Grounding:
                 elif isinstance(item, DraftClaim):
                     found.claims.append(self._claim(item))
             except BadReply as error:
-                self.rejected.append(str(error))
+                self.rejected.append(Rejected(item, str(error)))
         found.set_aside = [
             SetAside(block=block.id, label=label_of(block), reason=aside.reason)
             for aside in draft.set_aside
             for block in self._named(aside.blocks)
         ]
         self.kept.extend(found)
-        faults = self.rejected + [
-            f"{label_of(block)} [{block.id}] is in no requirement's `blocks` and is not set aside."
-            for block in self.uncovered
-        ]
-        if faults:
-            listing = "\n".join(f"- {fault}" for fault in faults)
-            raise BadReply(
-                f"{listing}\nEverything else was kept. Reply with the same JSON shape, holding "
-                "only the corrected and the missing items."
-            )
 
     def requirement(self, draft: DraftRequirement) -> Requirement:
-        numeric = draft.kind == "hyperparameter"
-        if numeric and draft.value is None:
-            raise BadReply(
-                f"{draft.text!r}: a hyperparameter needs its number in `value`. "
-                "If it is not one number, use another kind."
-            )
-        value = draft.value if numeric else None
-        source = self._source(draft, value)
-        text = restore_backslashes(draft.text)
-        return Requirement(id="", kind=draft.kind, text=text, source=source, value=value)
+        numbers: list[float] = []
+        if draft.kind == "hyperparameter":
+            numbers = list(draft.values or [])
+            if draft.value is not None:
+                if len(numbers) > 1:
+                    raise BadReply(f"{draft.text!r}: give either `value` or `values`, not both.")
+                numbers = [draft.value]
+            if not numbers:
+                raise BadReply(
+                    f"{draft.text!r}: a hyperparameter needs its number in `value`, or the items "
+                    "of its list or the ends of its range in `values`. If it has no number, use "
+                    "another kind."
+                )
+        return Requirement(
+            id="",
+            kind=draft.kind,
+            text=restore_backslashes(draft.text),
+            source=self._source(draft, numbers),
+            value=numbers[0] if len(numbers) == 1 else None,
+            values=numbers if len(numbers) > 1 else [],
+        )
 
     def whole(self, block: Block) -> Requirement:
         """The requirement to implement one equation or algorithm as it is printed."""
@@ -145,21 +175,24 @@ class Grounding:
         """Blocks by id or by label. Unlike an id, a label outlives a change to the reader."""
         found: list[Block] = []
         for name in names:
-            found += [self._blocks[name]] if name in self._blocks else self._labels.mentioned(name)
+            found += (
+                [self._blocks[name]] if name in self._blocks else self._passages.mentioned(name)
+            )
         return found
 
     def _claim(self, draft: DraftClaim) -> Claim:
-        source, text = self._source(draft, draft.value), restore_backslashes(draft.text)
+        source, text = self._source(draft, [draft.value]), restore_backslashes(draft.text)
         return Claim(id="", text=text, value=draft.value, source=source, not_run=draft.not_run)
 
-    def _source(self, draft: DraftRequirement | DraftClaim, value: float | None) -> Passage:
+    def _source(self, draft: DraftRequirement | DraftClaim, numbers: Sequence[float]) -> Passage:
         if unknown := [name for name in draft.blocks if not self._named([name])]:
             raise BadReply(f"{draft.text!r}: the document has no {', '.join(unknown)}.")
         named = self._named(draft.blocks)
         ids = [block.id for block in named]
         if draft.quote.strip():
             passage = self._finder.find(draft.quote, ids)
-            if passage is None:
+            tagged = EQUATION_TAG.search(restore_backslashes(draft.quote))
+            if passage is None or (self._first_rules and tagged):
                 raise BadReply(
                     f"{draft.text!r}: the quote {draft.quote!r} is not in the document. "
                     "Copy one unbroken run of its text, exactly."
@@ -170,10 +203,19 @@ class Grounding:
             passage = Passage(blocks=[whole.id], page=whole.page, quote=quote)
         else:
             raise BadReply(f"{draft.text!r}: give a `quote`, or name an equation or algorithm.")
-        if value is not None and not states(passage.quote, value):
-            raise BadReply(
-                f"{draft.text!r}: the value {value:g} does not stand in its quote, which reads "
-                f"{passage.quote!r}. Correct the value, or quote the words that give it."
-            )
+        text = " ".join(plain_text(self._blocks[each]) for each in passage.blocks)
+        quote = passage.quote if self._first_rules else with_whole_numbers(passage.quote, text)
+        for value in numbers:
+            if not self._states(quote, value, is_claim=isinstance(draft, DraftClaim)):
+                raise BadReply(
+                    f"{draft.text!r}: the value {value:.12g} does not stand in its quote, which "
+                    f"reads {quote!r}. Correct the value, or quote the words that give it."
+                )
         blocks = list(dict.fromkeys([*passage.blocks, *ids]))
         return passage.model_copy(update={"blocks": blocks})
+
+    def _states(self, quote: str, value: float, *, is_claim: bool) -> bool:
+        if self._first_rules:
+            return stated_by_first_rules(quote, value)
+        # A claim is measured in the paper's unit, which may be millions.
+        return states(quote, value, in_any_unit=is_claim)

@@ -12,7 +12,8 @@ from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 from paperlathe_planner.call_keys import PlanningKey
-from paperlathe_planner.grounding import Draft, Extracted, Grounding, label_of
+from paperlathe_planner.corrections import Corrector
+from paperlathe_planner.grounding import Draft, Extracted
 
 PROMPTS = Templates("paperlathe_planner")
 PART_TOKENS = 25_000
@@ -91,29 +92,15 @@ class _Reader:
         return found
 
     async def _read(self, name: str, blocks: list[Block]) -> Extracted:
-        grounding, prompt = Grounding(blocks), await self._prompt(blocks)
+        prompt = await self._prompt(blocks)
         try:
-            await self.model.ask_json("planner", name, prompt, Draft, check=grounding.take)
-        except BadReply as error:
-            divisible = len(blocks) > 1 and estimate_tokens(with_ids(blocks)) > SMALLEST_PART_TOKENS
-            if isinstance(error, CutOff | TooLong) and divisible and not grounding.answered:
-                self.whole, half = False, len(blocks) // 2
-                return await self.read_all(
-                    [(f"{name}a", blocks[:half]), (f"{name}b", blocks[half:])]
-                )
-            if not grounding.answered:
+            draft = await self.model.ask_json("planner", name, prompt, Draft)
+        except (CutOff, TooLong):
+            if len(blocks) == 1 or estimate_tokens(with_ids(blocks)) <= SMALLEST_PART_TOKENS:
                 raise
-            await self._settle_for_less(grounding)
-        return grounding.kept
-
-    async def _settle_for_less(self, grounding: Grounding) -> None:
-        for fault in grounding.rejected:
-            await self.job.warn(f"Left out, as the document does not bear it out: {fault}")
-        for block in grounding.uncovered:
-            grounding.kept.requirements.append(grounding.whole(block))
-            await self.job.warn(
-                f"The model passed over {label_of(block)}, so it is required as is."
-            )
+            self.whole, half = False, len(blocks) // 2
+            return await self.read_all([(f"{name}a", blocks[:half]), (f"{name}b", blocks[half:])])
+        return await Corrector(self.job, self.request, self.model).grounded(name, blocks, draft)
 
     async def _prompt(self, blocks: list[Block]) -> Prompt:
         outline = [block.text for block in self.document.blocks if block.kind == "heading"]
@@ -140,7 +127,7 @@ async def _reconcile(job: Job, model: Model, found: Extracted) -> None:
         for each in answer.duplicates:
             if each.drop not in numbered or each.keep not in numbered or each.keep in dropped:
                 raise BadReply(f"Cannot drop {each.drop} for {each.keep}: keep one that stays.")
-            if numbered[each.drop].value != numbered[each.keep].value:
+            if numbered[each.drop].numbers != numbered[each.keep].numbers:
                 raise BadReply(f"{each.drop} and {each.keep} have different values. Keep both.")
 
     listing = "\n".join(f"{n}. ({each.kind}) {each.text}" for n, each in numbered.items())

@@ -30,6 +30,15 @@ class Calls:
         self._turns[purpose] += 1
         return CallKey(self.step, purpose, self._turns[purpose] - 1, self.inputs)
 
+    async def is_answered(self, role: str, purpose: str) -> bool:
+        """Whether the log or the recording holds the reply to the purpose's next call."""
+        key = CallKey(self.step, purpose, self._turns[purpose], self.inputs)
+        state, name = await self.job.live_state(), await self.model_name(role)
+        if await self._stored(key, state):
+            return True
+        replayed = name.startswith(REPLAY)
+        return replayed and open_recording(name).find(recorded_name(key, state)) is not None
+
     async def model_name(self, role: str) -> str:
         return _model_for(role, await self.job.state(), self.job.settings)
 

@@ -98,6 +98,15 @@ class Model:
         offered = tools if max_tool_turns else None
         return Conversation(self._calls, role, purpose, prompt, offered, max_tool_turns)
 
+    async def has_reply(self, role: str, purpose: str) -> bool:
+        """Whether the purpose's next call was already answered, in the log or in a recording."""
+        return await self._calls.is_answered(role, purpose)
+
+    async def can_ask(self, role: str, purpose: str) -> bool:
+        """False only when a recording is replayed that lacks the purpose's next call."""
+        replayed = (await self._calls.model_name(role)).startswith(REPLAY)
+        return not replayed or await self.has_reply(role, purpose)
+
     async def outside_tools(self, role: str) -> list[Tool]:
         """The MCP tools that the role may use. Their results are stored like replies."""
         return await outside_tools(self._calls, role)

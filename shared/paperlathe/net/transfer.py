@@ -39,7 +39,9 @@ def open_source(path: Path) -> IO[bytes]:
     try:
         return path.open("rb")
     except FileNotFoundError:
-        raise InputError(f"{path} does not exist. Give a file, a URL or an arXiv id.") from None
+        raise InputError(
+            f"{path} does not exist. Give a file, a URL, a DOI or an arXiv id."
+        ) from None
     except IsADirectoryError:
         raise InputError(f"{path} is a folder. Name a file in it, or pack it as a zip.") from None
     except OSError as error:

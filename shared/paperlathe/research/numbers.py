@@ -7,8 +7,20 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from decimal import Decimal
 
-from paperlathe.retrieval.quotes import DASHES, DECIMAL, NUMBER_WORDS, SCALES
+from paperlathe.retrieval.values import DASHES
 
+WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
+NUMBER_WORDS = {word: float(n) for n, word in enumerate(WORDS.split())} | {
+    "single": 1.0,
+    "half": 0.5,
+    "twice": 2.0,
+    "twenty": 20.0,
+    "fifty": 50.0,
+    "hundred": 100.0,
+    "thousand": 1000.0,
+}
+SCALES = {"%": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "万": 1e4, "billion": 1e9}
+DECIMAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)(?:e[-+]?\d{1,3})?"
 _SCALES = SCALES | {"percent": 0.01, "b": 1e9, "trillion": 1e12, "百万": 1e6, "亿": 1e8}
 _NUMBER = re.compile(
     rf"(?:(?:(?P<factor>{DECIMAL})\s*(?:times|cdot|[×·x*])\s*)?10\s*\^\s*\(?(?P<power>[-+]?\d{{1,3}})"

@@ -19,10 +19,14 @@ def with_ids(blocks: Iterable[Block]) -> str:
 
 def requirement_lines(requirements: Iterable[Requirement]) -> str:
     return "\n".join(
-        f"- {each.id} ({each.kind}{'' if each.value is None else f' = {each.value:.12g}'}; "
-        f"{', '.join(each.source.blocks)}): {each.text}"
+        f"- {each.id} ({_kind_and_numbers(each)}; {', '.join(each.source.blocks)}): {each.text}"
         for each in requirements
     )
+
+
+def _kind_and_numbers(requirement: Requirement) -> str:
+    numbers = ", ".join(f"{number:.12g}" for number in requirement.numbers)
+    return f"{requirement.kind} = {numbers}" if numbers else requirement.kind
 
 
 def cited_blocks(document: Document, requirements: Iterable[Requirement]) -> list[Block]:

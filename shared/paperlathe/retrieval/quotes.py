@@ -1,6 +1,5 @@
-"""Looks a model's quote up in the document, and reads the numbers in it."""
+"""Looks a model's quote up in the document."""
 
-import math
 import re
 import unicodedata
 from bisect import bisect_right
@@ -9,12 +8,13 @@ from itertools import accumulate
 
 from paperlathe.document import Block
 from paperlathe.plan import Passage
+from paperlathe.retrieval.values import DASHES
 
 SIGNIFICANT = set("+-=<>/%")
-DASHES = str.maketrans("−–—‐‑", "-----")
 # In JSON, a model's unescaped `\beta` or `\frac` arrives as a control character and a stump.
 LOST_BACKSLASHES = str.maketrans({"\b": r"\b", "\f": r"\f", "\t": r"\t", "\r": r"\r"})
 SHORTEST_QUOTE = 3
+EQUATION_TAG = re.compile(r"\\tag\*?\s*\{([^{}]*)\}")
 
 
 def restore_backslashes(text: str) -> str:
@@ -34,21 +34,31 @@ def _is_symbol(char: str) -> bool:
     return not char.isascii() and unicodedata.category(char) == "Sm"
 
 
-def _plain(block: Block) -> str:
+def plain_text(block: Block) -> str:
     return "\n".join(filter(None, [block.caption, block.text]))
 
 
 class QuoteFinder:
     def __init__(self, blocks: Sequence[Block]) -> None:
         self._blocks = blocks
-        kept = [list(_significant(_plain(block))) for block in blocks]
+        kept = [list(_significant(plain_text(block))) for block in blocks]
         self._offsets = [[at for at, _ in each] for each in kept]
         self._starts = [0, *accumulate(map(len, kept))]
         self._text = "".join(char for each in kept for _, char in each)
 
     def find(self, quote: str, near: Sequence[str] = ()) -> Passage | None:
         """The document's own words for the quote, from the blocks in `near` if it is there."""
-        needle = "".join(char for _, char in _significant(restore_backslashes(quote)))
+        quote = restore_backslashes(quote)
+        if passage := self._find(quote, near):
+            return passage
+        # A prompt shows an equation with its number as a `\tag`, which is not in its text.
+        labels = {label.strip() for label in EQUATION_TAG.findall(quote)}
+        tagged = [b.id for b in self._blocks if b.kind == "equation" and b.label in labels]
+        passage = self._find(EQUATION_TAG.sub("", quote), tagged) if tagged else None
+        return passage if passage and set(passage.blocks) & set(tagged) else None
+
+    def _find(self, quote: str, near: Sequence[str]) -> Passage | None:
+        needle = "".join(char for _, char in _significant(quote))
         if len(needle) < SHORTEST_QUOTE:
             return None
         starts = [match.start() for match in re.finditer(re.escape(needle), self._text)]
@@ -68,7 +78,7 @@ class QuoteFinder:
 
     def _excerpt(self, index: int, start: int, end: int) -> str:
         block, base = self._blocks[index], self._starts[index]
-        text, offsets = _plain(block), self._offsets[index][max(start - base, 0) : end - base]
+        text, offsets = plain_text(block), self._offsets[index][max(start - base, 0) : end - base]
         if block.kind == "equation":
             return f"${block.text}$"
         if not offsets:
@@ -79,60 +89,3 @@ class QuoteFinder:
             if whole.start() < right and whole.end() > left:
                 left, right = min(left, whole.start()), max(right, whole.end())
         return text[left:right]
-
-
-WORDS = "zero one two three four five six seven eight nine ten eleven twelve"
-NUMBER_WORDS = {word: float(n) for n, word in enumerate(WORDS.split())} | {
-    "single": 1.0,
-    "half": 0.5,
-    "twice": 2.0,
-    "twenty": 20.0,
-    "fifty": 50.0,
-    "hundred": 100.0,
-    "thousand": 1000.0,
-}
-SCALES = {"%": 0.01, "k": 1e3, "thousand": 1e3, "m": 1e6, "million": 1e6, "万": 1e4, "billion": 1e9}
-DECIMAL = r"(?:\d{1,3}(?:,\d{3})+(?!\d)|\d*\.\d+|\d+)(?:e[-+]?\d{1,3})?"
-NUMBER = re.compile(
-    rf"(?P<minus>-\s*)?(?:(?P<factor>{DECIMAL})\s*(?:times|cdot|[×·x*])\s*(?=10\s*\^))?"
-    rf"(?P<base>{DECIMAL})"
-    rf"(?:\s*\^\s*\(?(?P<power>[-+]?\s*(?:\d*\.\d+|\d+))|\s*/\s*(?P<divisor>{DECIMAL}))?"
-    rf"(?:\s*(?P<scale>{'|'.join(SCALES)})(?![a-z]))?"
-)
-
-
-def numbers_in(quote: str) -> list[float]:
-    """Every value that the text can be read to state: `10^{-8}`, `4,000`, `100K`, `six`."""
-    text = re.sub("[⁰¹²³⁴-⁹⁻]+", r"^\g<0>", quote)
-    text = unicodedata.normalize("NFKC", text).translate(DASHES).casefold()
-    text = re.sub(r"_\{[^{}]*\}|_\w", " ", text)
-    text = re.sub(r"\\[td]?frac\{([\d.]+)\}\{([\d.]+)\}", r"\1/\2", text)
-    text = re.sub(r"\\(?:text|mathrm|[,;!])|[{}$\\]", "", text)
-    found = [NUMBER_WORDS[word] for word in re.findall("[a-z]+", text) if word in NUMBER_WORDS]
-    for match in NUMBER.finditer(text):
-        values = list(_readings(match))
-        found += values + ([-value for value in values] if match["minus"] else [])
-    return found
-
-
-def _readings(match: re.Match[str]) -> Iterator[float]:
-    def number(group: str, default: float = 1.0) -> float:
-        return float(re.sub(r"[,\s]", "", match[group])) if match[group] else default
-
-    try:
-        value = number("factor") * math.pow(number("base"), number("power")) / number("divisor")
-    except (OverflowError, ValueError, ZeroDivisionError):
-        return
-    yield value
-    if match["scale"]:
-        yield value * SCALES[match["scale"]]
-    if match["divisor"]:
-        yield from (number("base"), number("divisor"))
-    if match["power"] and number("base") != 10:
-        yield from (number("base"), number("power"))
-    if "," in match["base"]:
-        yield from map(float, match["base"].split(","))
-
-
-def states(quote: str, value: float) -> bool:
-    return any(math.isclose(value, number, rel_tol=1e-9) for number in numbers_in(quote))

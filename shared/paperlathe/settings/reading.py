@@ -21,6 +21,10 @@ class ReadingSettings(Section):
     """The redirects that one download may follow."""
     arxiv_url: str = "https://arxiv.org"
     """Where an arXiv paper's source and PDF are fetched from."""
+    doi_url: str = "https://doi.org"
+    """Where a DOI is resolved."""
+    openreview_url: str = "https://openreview.net"
+    """Where an OpenReview paper's PDF is fetched from."""
     read_timeout: float = Field(1800, gt=0)
     """Seconds for converting one source."""
     read_memory_mb: float = Field(4096, gt=0)

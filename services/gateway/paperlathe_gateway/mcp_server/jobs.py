@@ -49,7 +49,7 @@ async def start_job(
     """Turn a paper or a spec into a tested repository, or answer a research `question`.
 
     This calls a model, which costs money; `max_cost` caps it, in US dollars. The input is
-    `sources` (URLs, arXiv ids or, on a local server, paths), `content_base64` with `filename`,
+    `sources` (URLs, DOIs, arXiv ids or, if local, paths), `content_base64` with `filename`,
     or `text`. `demo` runs a bundled paper on recorded replies, for nothing. With `review` the job
     waits for `decide_plan`. It returns at once: go on with `follow_job`.
     """

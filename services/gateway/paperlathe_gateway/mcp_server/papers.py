@@ -40,8 +40,9 @@ async def read_paper(
 ) -> Reading:
     """Read a paper as Markdown, with its maths in LaTeX, a part at a time. It needs no model.
 
-    Give one of `source` (a URL, an arXiv id or, on a local server, a path), `content_base64`
-    with `filename`, or the `job` of a paper that was read before. `start` is a block id.
+    Give one of `source` (a URL, a DOI, an arXiv id or, on a local server, a path),
+    `content_base64` with `filename`, or the `job` of a paper that was read before.
+    `start` is a block id.
     """
     if sum(map(bool, (source, content_base64, job))) != 1:
         raise InputError("Give exactly one of `source`, `content_base64` and `job`.")

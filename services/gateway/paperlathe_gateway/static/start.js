@@ -8,7 +8,7 @@ import { KINDS, place } from "./words.js";
 const WORDING = {
   paper: {
     drop: "Drop a paper here",
-    lacking: "Add a paper first: a file, a link or an arXiv id.",
+    lacking: "Add a paper first: a file, a link, a DOI or an arXiv id.",
   },
   spec: { drop: "Or drop a spec here", lacking: "Write the spec first, or add it as a file." },
   research: { drop: "Drop documents to draw on", lacking: "Write the question first." },
@@ -42,7 +42,7 @@ export function startForm(offer) {
     files.element,
     only(
       "paper",
-      field("Or a link or an arXiv id", h("input", { name: "url", placeholder: "1412.6980" })),
+      field("Or a DOI, a link or an arXiv id", h("input", { name: "url", placeholder: "1412.6980" })),
     ),
     h(
       "div.fields",
