@@ -28,7 +28,7 @@ from tests.support.scripted_job import ScriptedJob
 AT_ONCE = 20
 """The events of this many jobs lie mixed in the stream. The last of them awaits review."""
 ROUNDS, PAGE = 5, 50
-CALLS = {"complete": 8, "awaiting_review": 2}
+CALLS = {"complete": 9, "awaiting_review": 2}
 
 
 async def real_events(home):

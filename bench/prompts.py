@@ -20,7 +20,7 @@ from paperlathe.settings import Settings
 from paperlathe_planner.schedule import code_graph
 from tests.support.model_server import ModelServer
 from tests.support.pipeline import run_job, with_model
-from tests.support.scripted_job import REPRODUCE, file
+from tests.support.scripted_job import REPRODUCE, file, reading
 
 MODULES, LINES, LINE_CHARS = 12, 150, 42
 REQUIREMENTS, REQUIREMENT_CHARS, CITED_BLOCKS = 67, 150, 2
@@ -129,6 +129,11 @@ class Script:
             return self.plan()
         if kind in ("write", "test"):
             return self.code(name) if kind == "write" else self.tests(name)
+        if request.purpose == "second-reading":
+            return "".join(
+                reading(f"R{n}", "2 * x + 3", f"lines.{name}", f"some_function_{at}")
+                for at, n in enumerate(self.owned(name))
+            )
         assert request.purpose == "review", f"{request} was not expected:\n{request.last[-2000:]}"
         return {
             "verdicts": [{"id": f"R{n}", "reason": "", "agrees": True} for n in self.owned(name)]
@@ -136,7 +141,7 @@ class Script:
 
 
 def longest_chain(state, plan):
-    """Calls of one step follow each other, and a step follows those that it needs."""
+    """Calls of one step count as following each other, and a step follows those that it needs."""
     calls = Counter(call.step for call in state.calls.values())
     depth = {}
     for node in code_graph(plan):
@@ -150,7 +155,8 @@ async def main(paper):
     plan = CodePlan.model_validate_json(result.text("paperlathe-plan.json"))
     sizes = Counter()
     for request in server.requests:
-        sizes[request.step.partition("-")[0]] += len(request.text)
+        kind = request.step.partition("-")[0]
+        sizes[request.purpose if kind == "audit" else kind] += len(request.text)
     print(f"outcome: {result.state.status} {result.problems}")
     print(f"contracts: {sum(len(module.contract) for module in plan.modules):,} characters")
     print(f"calls: {len(server.requests)}, longest chain: {longest_chain(result.state, plan)}")

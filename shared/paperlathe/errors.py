@@ -29,6 +29,10 @@ class ModelUnusable(PaperlatheError):
     """The endpoint refuses every call, or stays down. No step can go on, so the job fails."""
 
 
+class NotRecorded(ModelUnusable):
+    """The recording has no reply to this call. A step that can do without the call goes on."""
+
+
 class BudgetSpent(PaperlatheError):
     """The job may make no further model call."""
 

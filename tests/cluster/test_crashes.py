@@ -15,7 +15,7 @@ from paperlathe.runtime.worker import run_services
 from tests.support.pipeline import SERVICES, ended, submit, until, with_model
 from tests.support.scripted_job import ScriptedJob
 
-CALLS = 8
+CALLS = 9
 
 
 class Crashed(Exception):

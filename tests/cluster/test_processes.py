@@ -40,7 +40,7 @@ def cluster(tmp_path_factory, model, collector):
 def calm(cluster, model):
     model.script = ScriptedJob()
     outcome = follow(cluster, "calm")
-    assert (outcome.view.status, outcome.view.usage.calls) == ("complete", 8)
+    assert (outcome.view.status, outcome.view.usage.calls) == ("complete", 9)
     return outcome
 
 
@@ -73,8 +73,8 @@ def test_rate_limits_slow_a_job_and_cost_it_nothing(cluster, ledger):
         return ScriptedJob()(request)
 
     ledger.script = refuse_once
-    view = cluster.client.wait(submit(cluster.client, max_calls=8))
-    assert (view.status, view.usage.calls, len(ledger.of(view.id))) == ("complete", 8, 16)
+    view = cluster.client.wait(submit(cluster.client, max_calls=9))
+    assert (view.status, view.usage.calls, len(ledger.of(view.id))) == ("complete", 9, 18)
     for step in {call.step for call in ledger.of(view.id)}:
         refused, taken = [call for call in ledger.of(view.id) if call.step == step]
         assert taken.arrived - refused.answered >= 0.5

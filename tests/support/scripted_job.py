@@ -56,6 +56,15 @@ def pinning_test(module, call, value, requirement):
     )
 
 
+def reading(requirement, formula, module, function):
+    return (
+        f"### READING {requirement}\n```python\n"
+        'def inputs(draw):\n    return {"x": draw.number()}\n\n'
+        f"def expected(x):\n    return {formula}\n\n"
+        f"def actual(x):\n    from {module} import {function}\n    return {function}(x)\n```\n"
+    )
+
+
 @dataclass
 class ScriptedJob:
     modules: int = 2
@@ -139,6 +148,8 @@ class ScriptedJob:
             return self.plan()
         if "review" in purpose:
             return json.dumps({"verdicts": [{"id": f"R{n}", "reason": "Same.", "agrees": True}]})
+        if purpose == "second-reading":
+            return reading(f"R{n}", f"{n + 1} * x + 2", f"lines.{name}", "line")
         if purpose == "sharpen":
             return "NONE"
         if step == "write-reproduce":

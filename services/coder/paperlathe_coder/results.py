@@ -3,6 +3,7 @@
 from paperlathe.formats import Digest, Stored
 from paperlathe.report import Change, Mutant, Problem, QuickRun
 from paperlathe_coder.evidence import TestRun, problems_of
+from paperlathe_coder.second_reading.results import Reading
 
 
 class Installed(Stored):
@@ -63,3 +64,5 @@ class Checked(Stored):
     unreviewed: str | None = None
     """Why the review did not take place."""
     mutants: dict[str, list[Mutant]] | None = None
+    readings: dict[str, Reading] = {}
+    """The second reading of each equation and algorithm."""

@@ -5,8 +5,8 @@ from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.research import LIMITS, Limits
 from paperlathe.runtime.job import Job
 
-CALLS_PER_MODULE = 5
-"""Code, tests and review, and on average one repair and one sharper test."""
+CALLS_PER_MODULE = 6
+"""Code, tests, review and second reading, and on average one repair and one sharper test."""
 INPUT_TOKENS, OUTPUT_TOKENS = 5000, 2000
 RESEARCH_OUTPUT_TOKENS = 1200
 

@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import StringConstraints, ValidationError
 
 from paperlathe.demo import DEMO_REPLIES
-from paperlathe.errors import InputError, ModelUnusable
+from paperlathe.errors import InputError, ModelUnusable, NotRecorded
 from paperlathe.formats import Stored, Value
 from paperlathe.model.reply import CallKey, Reply, ToolCall
 from paperlathe.runtime.job import Job
@@ -58,7 +58,7 @@ class Playback:
     def reply(self, name: str) -> Reply:
         if reply := self.find(name):
             return reply
-        raise ModelUnusable(
+        raise NotRecorded(
             f"The recording in {self.folder} has no reply {name}. A recording answers only "
             "the job that it was made from; record again, or use a real model."
         )

@@ -17,5 +17,7 @@ class CodingSettings(Section):
     """Attempts at one repair. It stops sooner after two in a row that gain nothing."""
     review_code: bool = True
     """Have a model review each requirement against its code."""
+    second_reading: bool = True
+    """Have a model write each equation again from the paper alone, and compare the two."""
     mutants: int = Field(6, ge=1)
     """Mutants for each requirement."""

@@ -4,7 +4,7 @@ from pydantic import ConfigDict, Field, SecretStr, StringConstraints, model_vali
 
 from paperlathe.settings.section import Section
 
-Role = Literal["planner", "coder", "tester", "reviewer", "researcher"]
+Role = Literal["planner", "coder", "tester", "reviewer", "second_reader", "researcher"]
 ServerName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,24}$")]
 
 
@@ -49,7 +49,7 @@ class ModelSettings(Section):
     models: list[str] = []
     """Further models that a request may pick."""
     role_models: dict[Role, str] = {}
-    """Another model for a role: planner, coder, tester, reviewer or researcher."""
+    """Another model for a role: planner, coder, tester, reviewer, second_reader or researcher."""
     max_calls: int = Field(1000, ge=0)
     """Model calls for a job."""
     max_cost: float = Field(25.0, ge=0)

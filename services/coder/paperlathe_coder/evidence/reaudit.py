@@ -9,7 +9,7 @@ from pydantic import ValidationError
 
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.plan import CodePlan
-from paperlathe.report import Mutant, Problem, Report
+from paperlathe.report import Check, Mutant, Problem, Report
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.sandbox.environment import prepare
 from paperlathe.settings import Settings
@@ -17,13 +17,14 @@ from paperlathe.text import decode
 from paperlathe_coder.evidence.harness import Harness
 from paperlathe_coder.evidence.verdict import judge, outcome_of, problems_of
 from paperlathe_coder.python.source import Files, is_test_file, read_source
+from paperlathe_coder.second_reading.kept import check_kept
 
 PLAN = "paperlathe-plan.json"
 MAX_FILE_BYTES = 20 << 20
 MAX_BYTES = 500 << 20
 _IGNORED = re.compile(r"\..*|__pycache__|node_modules|.*\.egg-info")
 _SCOPE = (
-    "This audit ran the Python tests and mutants only. "
+    "This audit ran the Python tests, the mutants and the kept second readings. "
     "It did not repeat the review, the quick run or any browser scenario."
 )
 
@@ -42,6 +43,7 @@ async def audit_folder(settings: Settings, folder: Path) -> Report:
     problems = _unusable(plan, files)
     run = None
     mutants: dict[str, list[Mutant]] = {}
+    readings: dict[str, Check] = {}
     if sandbox is None:
         message = "The code was not run: there is no working sandbox. `paperlathe doctor` says why."
         problems.append(Problem(message=message))
@@ -49,10 +51,11 @@ async def audit_folder(settings: Settings, folder: Path) -> Report:
         harness = Harness(sandbox, await prepare(settings, _dependencies(plan, files)))
         run = await harness.test(files)
         mutants = await harness.mutate(files, plan.requirements, run, settings.mutants)
+        readings = await check_kept((sandbox, harness.environment), files, plan.requirements)
         problems += problems_of(run)
     else:
         problems.append(Problem(message="The code was not run: it has no Python tests."))
-    traced = judge(plan.requirements, files, run, mutants, {})
+    traced = judge(plan.requirements, files, run, mutants, {}, readings=readings)
     return Report(
         title=plan.project.package,
         outcome=outcome_of(traced, problems),

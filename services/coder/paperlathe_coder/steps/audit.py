@@ -1,12 +1,14 @@
 """Reviews a module against the document, then breaks it on purpose to see its tests fail."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Sequence
+from typing import Any
 
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
 from paperlathe.plan import Requirement
 from paperlathe.report import Mutant, TracedRequirement
+from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import AUDIT, CHECK
 from paperlathe.syntax import parse_python
@@ -20,6 +22,9 @@ from paperlathe_coder.prompting.edits import whole_files
 from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.results import Diagnosis
+from paperlathe_coder.second_reading.reader import read_again
+from paperlathe_coder.second_reading.results import checks_of, misreadings
+from paperlathe_coder.second_reading.ruling import Readings, compare_again, settle
 from paperlathe_coder.steps.check import begin, result_of
 
 Mutants = dict[str, list[Mutant]]
@@ -30,11 +35,9 @@ async def audit(context: StepContext) -> StepDone:
     repair = await begin(context, like=CHECK.step_id(context.module.name))
     if any(unreadable(context.files, path) for path in context.module.files):
         return await context.done("No code to audit", None, result_of(repair))
-    objections, unreviewed = await _review(context, repair)
+    (objections, unreviewed), readings = await _review_and_read(context, repair)
     mutants = await mutate(context, repair, context.plan.requirements)
-    traced = judge(
-        context.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
-    )
+    traced = judged(context, repair, mutants, objections, readings)
     loose = [each for each in traced if each.status == "implemented" and _could_be_pinned(each)]
     if loose and not repair.starved and (sharper := await _sharpen(context, repair, loose)):
         before = repair.best.files
@@ -45,16 +48,38 @@ async def audit(context: StepContext) -> StepDone:
             r for r in context.plan.requirements if not untouched or r.id in {e.id for e in loose}
         ]
         mutants |= await mutate(context, repair, again)
-        traced = judge(
-            context.plan.requirements, repair.best.files, repair.diagnosis.run, mutants, objections
-        )
+        readings = await compare_again(context, repair.best.files, readings)
+        traced = judged(context, repair, mutants, objections, readings)
     result = result_of(repair).model_copy(
-        update={"objections": objections, "unreviewed": unreviewed, "mutants": mutants}
+        update={
+            "objections": objections,
+            "unreviewed": unreviewed,
+            "mutants": mutants,
+            "readings": readings,
+        }
     )
-    status = "failed" if (objections or unreviewed) and not repair.starved else repair.status
+    disputed = objections or any(each.stands_against_code for each in readings.values())
+    status = "failed" if (disputed or unreviewed) and not repair.starved else repair.status
     verified = sum(each.status == "verified" for each in traced)
     return await context.done(
         f"{verified} of {len(traced)} verified", repair.best.files, result, status
+    )
+
+
+def judged(
+    context: StepContext,
+    repair: Repair,
+    mutants: Mutants,
+    objections: dict[str, str],
+    readings: Readings,
+) -> list[TracedRequirement]:
+    return judge(
+        context.plan.requirements,
+        repair.best.files,
+        repair.diagnosis.run,
+        mutants,
+        misreadings(readings) | objections,
+        readings=checks_of(readings),
     )
 
 
@@ -69,6 +94,16 @@ async def mutate(
         repository, requirements, run, context.job.settings.mutants
     )
     return {requirement.id: found.get(requirement.id, []) for requirement in requirements}
+
+
+async def _review_and_read(
+    context: StepContext, repair: Repair
+) -> tuple[tuple[dict[str, str], str | None], Readings]:
+    """The second reading is made while the review is, so that it adds no wait of its own."""
+    work: list[Awaitable[Any]] = [_review(context, repair), read_again(context, repair.best.files)]
+    reviewed, (readings, starved) = await together(work)
+    repair.starved |= starved
+    return reviewed, await settle(context, repair, readings)
 
 
 async def _review(context: StepContext, repair: Repair) -> tuple[dict[str, str], str | None]:
@@ -91,6 +126,8 @@ async def _review(context: StepContext, repair: Repair) -> tuple[dict[str, str],
 
 
 def _could_be_pinned(traced: TracedRequirement) -> bool:
+    if any(check.name == "second_reading" and check.result == "failed" for check in traced.checks):
+        return False
     survivors = any(mutant.fate == "survived" for mutant in traced.mutants)
     return survivors or (traced.kind == "hyperparameter" and bool(traced.tests))
 

@@ -6,19 +6,21 @@ from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import AUDIT, INTEGRATE, PACKAGE, kind_of
 from paperlathe_coder.checks.diagnose import fingerprint
 from paperlathe_coder.context import StepContext, contract_of
-from paperlathe_coder.evidence import Files, judge, locate
+from paperlathe_coder.evidence import Files, locate
 from paperlathe_coder.python.scaffold import complete
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting import render_html, render_markdown
 from paperlathe_coder.reporting.assembly import make_report
 from paperlathe_coder.results import Checked
-from paperlathe_coder.steps.audit import Mutants, mutate
+from paperlathe_coder.second_reading.kept import files_to_keep
+from paperlathe_coder.second_reading.ruling import compare_again
+from paperlathe_coder.steps.audit import Mutants, judged, mutate
 from paperlathe_coder.steps.check import begin, result_of
 
 
 @handles(PACKAGE)
 async def package(context: StepContext) -> StepDone:
-    job, plan = context.job, context.plan
+    job = context.job
     results = {
         step: await job.load(Checked, blob)
         for step, blob in context.inputs.results.items()
@@ -32,10 +34,12 @@ async def package(context: StepContext) -> StepDone:
     files = repair.best.files
     objections = {r: why for each in results.values() for r, why in each.objections.items()}
     mutants = await _mutants(context, repair, results)
-    traced = judge(plan.requirements, files, repair.diagnosis.run, mutants, objections)
+    readings = {r: reading for each in results.values() for r, reading in each.readings.items()}
+    readings = await compare_again(context, files, readings)
+    traced = judged(context, repair, mutants, objections, readings)
     report = await make_report(context, repair, results, traced)
     made = {path: await job.get(blob) for path, blob in repair.diagnosis.outputs.items()}
-    outputs = await _outputs(context, report, {**files, **made})
+    outputs = await _outputs(context, report, {**files, **made, **files_to_keep(readings)})
     result = Outputs(
         outcome=report.outcome,
         error=report.error,

@@ -1,0 +1,148 @@
+"""Has a model write each formula again, from the paper and the bare signatures alone."""
+
+import re
+from collections.abc import Sequence
+
+from paperlathe.document import Document, fenced
+from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
+from paperlathe.formats import digest_of
+from paperlathe.model import Part, Prompt
+from paperlathe.model.sections import split_sections
+from paperlathe.plan import Requirement
+from paperlathe.retrieval.excerpts import CITED, CONTEXT, cited_blocks, crops_of, with_ids
+from paperlathe_coder.context import StepContext
+from paperlathe_coder.prompting import briefing
+from paperlathe_coder.python.definitions import Package
+from paperlathe_coder.python.marks import Mark, find_marks
+from paperlathe_coder.python.scaffold import runnable
+from paperlathe_coder.python.signatures import bare_signatures
+from paperlathe_coder.python.source import Files
+from paperlathe_coder.second_reading.comparison import Comparison, compare, statement_marks
+from paperlathe_coder.second_reading.passages import FORMULAS, paper_blocks
+from paperlathe_coder.second_reading.results import Reading
+
+MAY_HOLD_FORMULAS = ("architecture", "metric", "baseline", "data")
+"""Kinds that are read again if they cite an equation or an algorithm."""
+
+
+async def read_again(context: StepContext, files: Files) -> tuple[dict[str, Reading], bool]:
+    """The readings of the step's module, compared with its code, and whether the budget ran out."""
+    document, located = await context.document(), find_marks(files)
+    marks = {
+        each.id: found
+        for each in context.plan.requirements
+        if _is_formula(document, each) and (found := statement_marks(located.get(each.id, [])))
+    }
+    requirements = [each for each in context.plan.requirements if each.id in marks]
+    if not (context.job.settings.second_reading and requirements):
+        return {}, False
+    if not (runtime := await context.runtime()):
+        return dict.fromkeys(marks, Reading.lacking("The code was not run.")), False
+    readings: dict[str, Reading] = {}
+    helpers = [""]
+
+    async def parse(reply: str) -> None:
+        sources, declined = _parsed(reply, list(marks), helpers)
+        compared = await compare(runtime, runnable(context.inputs, files), requirements, sources)
+        fresh = declined | {
+            id: Reading(
+                source=sources[id], code_digest=code_digest(context, files, id), comparison=c
+            )
+            for id, c in compared.items()
+        }
+        readings.update({id: new for id, new in fresh.items() if _replaces(new, readings.get(id))})
+        faults = {id: _complaint(readings.get(id)) for id in marks if id not in declined}
+        if listing := "".join(f"- {id}: {why}\n" for id, why in faults.items() if why):
+            raise BadReply(f"{listing}Send only these readings again, whole.")
+
+    prompt = await _prompt(context, document, files, requirements, marks)
+    why, starved = "The model gave none.", False
+    try:
+        await context.model.ask("second_reader", "second-reading", prompt, parse, tries=2)
+    except BadReply:
+        pass
+    except NotRecorded:
+        why = "The recording holds none."
+    except BudgetSpent:
+        why, starved = "The budget ran out first.", True
+    return {id: readings.get(id) or Reading.lacking(why) for id in marks}, starved
+
+
+def code_digest(context: StepContext, files: Files, requirement: str) -> str:
+    """Of all the code that the requirement's module can run."""
+    owner = next(each for each in context.plan.modules if requirement in each.requirements)
+    paths = sorted(path for each in context.plan.closure(owner.name) for path in each.files)
+    return digest_of(repr([(path, digest_of(files.get(path, b""))) for path in paths]).encode())
+
+
+def _is_formula(document: Document, requirement: Requirement) -> bool:
+    cites_one = any(block.kind in FORMULAS for block in cited_blocks(document, [requirement]))
+    return requirement.kind in FORMULAS or (requirement.kind in MAY_HOLD_FORMULAS and cites_one)
+
+
+def _parsed(
+    reply: str, ids: list[str], helpers: list[str]
+) -> tuple[dict[str, str], dict[str, Reading]]:
+    """The sources, and those that the reader declined. `helpers` gathers the shared code."""
+    sections = split_sections(reply, ["HELPERS", "READING"])
+    helpers += [
+        f"{each.code}\n\n" for each in sections if each.keyword == "HELPERS" and each.fences
+    ]
+    sources, declined = {}, {}
+    for section in (each for each in sections if each.keyword == "READING"):
+        for id in (word for word in re.findall(r"[\w-]+", section.subject) if word in ids):
+            if section.fences:
+                sources[id] = "".join(helpers) + section.code
+            else:
+                reason = briefing.clipped(" ".join(section.prose.split()), 400)
+                declined[id] = Reading.lacking(f"The reader declined: {reason}")
+    return sources, declined
+
+
+def _replaces(new: Reading, old: Reading | None) -> bool:
+    """A second try may mend a reading, but neither withdraw a difference nor lose a result."""
+    if old is None or old.comparison.fault:
+        return True
+    disputes_values = old.comparison.difference and not old.comparison.other_shape
+    return not new.comparison.fault and not disputes_values
+
+
+def _complaint(reading: Reading | None) -> str:
+    """What the reader may mend. It never learns a value that the code gave."""
+    found = reading.comparison if reading else Comparison(fault="There is no reading of it.")
+    if found.other_shape:
+        return f"{found.difference} If the paper bears yours out, send it unchanged."
+    if found.unreached:
+        names = ", ".join(found.unreached)
+        return f"Part of it in {names} never ran. Call that, with inputs that reach every case."
+    return found.fault
+
+
+async def _prompt(
+    context: StepContext,
+    document: Document,
+    files: Files,
+    requirements: Sequence[Requirement],
+    marks: dict[str, list[Mark]],
+) -> Prompt:
+    near, far = paper_blocks(document, requirements)
+    cited = cited_blocks(document, requirements)
+    signatures = bare_signatures(Package(files), [m for each in marks.values() for m in each])
+    task = briefing.PROMPTS.render(
+        "second_reading_task",
+        requirements=requirements,
+        formulas={block.text for block in cited if block.kind in FORMULAS},
+        symbols={id: dict.fromkeys(m.location.symbol for m in each) for id, each in marks.items()},
+        signatures={name: fenced(text, "python") for name, text in signatures.items()},
+        libraries=context.plan.project.dependencies,
+    )
+    pictured = [block for block in cited if block.kind in FORMULAS or block.doubtful]
+    return Prompt(
+        briefing.system(context, "second_reading"),
+        [
+            *(Part(with_ids([b]).rstrip(), drop=CITED if b in cited else CONTEXT) for b in near),
+            *([Part(f"# From elsewhere in it\n\n{with_ids(far)}", drop=CONTEXT)] if far else []),
+            *await crops_of(context.job, pictured, briefing.CROP),
+            Part(task),
+        ],
+    )
