@@ -68,15 +68,16 @@ def test_a_job_is_one_trace_through_every_service(cluster, calm, collector):
 
 def test_rate_limits_slow_a_job_and_cost_it_nothing(cluster, ledger):
     def refuse_once(request):
-        if sum(call.step == request.step for call in ledger.of(request.job)) == 1:
+        same = (request.step, request.purpose)
+        if sum(call.name[1:3] == same for call in ledger.of(request.job)) == 1:
             return Reply("Slow down.", status=429, headers={"Retry-After": "0.5"})
         return ScriptedJob()(request)
 
     ledger.script = refuse_once
     view = cluster.client.wait(submit(cluster.client, max_calls=9))
     assert (view.status, view.usage.calls, len(ledger.of(view.id))) == ("complete", 9, 18)
-    for step in {call.step for call in ledger.of(view.id)}:
-        refused, taken = [call for call in ledger.of(view.id) if call.step == step]
+    for name in {call.name for call in ledger.of(view.id)}:
+        refused, taken = [call for call in ledger.of(view.id) if call.name == name]
         assert taken.arrived - refused.answered >= 0.5
 
 
