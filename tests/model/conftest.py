@@ -1,9 +1,12 @@
+from contextlib import ExitStack
+
 import pytest
 
 from paperlathe.events import Submitted
 from paperlathe.request import JobOptions, JobRequest
 from paperlathe.runtime.job import Backends, new_job_id
 from paperlathe.settings import Settings
+from tests.support.model_server import ModelServer
 
 
 @pytest.fixture
@@ -24,3 +27,16 @@ def new_job(backends, model_server):
 @pytest.fixture
 async def job(new_job):
     return await new_job()
+
+
+@pytest.fixture
+def provider(new_job):
+    """Starts a strict server, and gives it with a job that uses it."""
+    with ExitStack() as stack:
+
+        async def start(handler, model, script, options=None, **changes):
+            server = stack.enter_context(ModelServer(script, handler=handler))
+            given = {"model": model, "api_base": server.url, "api_key": "test-key"} | changes
+            return server, await new_job(options, **given)
+
+        yield start

@@ -136,7 +136,7 @@ async def test_a_refused_feature_is_left_out_from_then_on(
     new_job, model_server, refuses, status, message
 ):
     model_server.script = lambda r: Reply(message, status=status) if refuses(r) else Sum(a=1, b=2)
-    job = await new_job(max_calls=2)
+    job = await new_job(max_calls=2, model_options={"openai/scripted": {"schema_form": "both"}})
     prompt = Prompt("Be terse.", [Part("Look.", images=(PNG,))])
     for step in ("one", "two"):
         assert (await Model(job, step, INPUTS).ask_json("coder", "sum", prompt, Sum)).b == 2

@@ -82,7 +82,8 @@ async def test_unusable_replies_end_after_three_calls(job, model_server, reply):
     assert len(model_server.requests) == 3
 
 
-async def test_a_cut_off_reply_is_continued_and_replayed_whole(job, model_server):
+async def test_a_cut_off_reply_is_continued_and_replayed_whole(new_job, model_server):
+    job = await new_job(model="hosted_vllm/scripted")
     model_server.script = in_order(Reply('{"a": 12, "b": 3', finish="length"), "4}")
     assert await ask_sum(job) == await ask_sum(job) == Sum(a=12, b=34)
     first, second = model_server.requests

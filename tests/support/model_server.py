@@ -40,6 +40,11 @@ class Reply:
     """Seconds between the pieces of the text."""
     usage: dict | None = None
     """By default counted at four characters a token."""
+    reasoning: str = ""
+    pings: int = 0
+    """Keep-alives before the text, with `pause` after each."""
+    error: str = ""
+    """The type of an error that follows the text inside the stream, in Claude's format."""
 
 
 class Request:
@@ -88,14 +93,16 @@ class ModelServer(ThreadingHTTPServer):
 
     request_queue_size = 256
 
-    def __init__(self, script=lambda request: "OK", port=0):
-        super().__init__(("127.0.0.1", port), _Handler)
+    def __init__(self, script=lambda request: "OK", port=0, handler=None):
+        super().__init__(("127.0.0.1", port), handler or Handler)
         self.script = script
         self.requests: list[Request] = []
         # The client remembers what it learns of an endpoint, and ports are reused between tests.
         self.url = f"http://127.0.0.1:{self.server_port}/{secrets.token_hex(4)}/v1"
         self.closing = threading.Event()
         self.errors = []
+        self.refused: list[Reply] = []
+        """What a strict handler answered in place of the script."""
 
     def __enter__(self):
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
@@ -113,7 +120,18 @@ class ModelServer(ThreadingHTTPServer):
             super().handle_error(request, client_address)
 
 
-class _Handler(BaseHTTPRequestHandler):
+class Handler(BaseHTTPRequestHandler):
+    """Forgiving. `tests.support.providers` has strict ones."""
+
+    def read(self, body):
+        return Request(self.headers, body)
+
+    def refusal(self, request):
+        return None
+
+    def error_body(self, reply):
+        return {"error": {"message": reply.text}}
+
     def do_GET(self):
         self._begin(200, "application/json")
         self.wfile.write(b'{"object": "list", "data": [{"id": "scripted", "object": "model"}]}')
@@ -123,10 +141,13 @@ class _Handler(BaseHTTPRequestHandler):
         body = self.rfile.read(length)
         if len(body) < length:
             return
-        request = Request(self.headers, json.loads(body))
+        request = self.read(json.loads(body))
         self.server.requests.append(request)
         try:
-            reply = _as_reply(self.server.script(request))
+            if reply := self.refusal(request):
+                self.server.refused.append(reply)
+            else:
+                reply = _as_reply(self.server.script(request))
         except Exception as error:
             self.server.errors.append(error)
             reply = Reply(f"The script failed on {request}: {error!r}", status=401)
@@ -135,10 +156,15 @@ class _Handler(BaseHTTPRequestHandler):
             self._stream(request, reply)
         else:
             self._begin(reply.status, "application/json", reply.headers)
-            self.wfile.write(json.dumps({"error": {"message": reply.text}}).encode())
+            self.wfile.write(json.dumps(self.error_body(reply)).encode())
 
     def _stream(self, request, reply):
         self._begin(200, "text/event-stream", reply.headers)
+        for _ in range(reply.pings):
+            self.wfile.write(b": PROCESSING\n\n")
+            self.server.closing.wait(reply.pause)
+        if reply.reasoning:
+            self._delta({"role": "assistant", "reasoning_content": reply.reasoning})
         text = reply.text or ""
         size = max(1, -(-len(text) // reply.pieces))
         for piece in [text[at : at + size] for at in range(0, len(text), size)] or [reply.text]:

@@ -7,7 +7,7 @@ import os
 import socket
 import time
 from collections.abc import AsyncIterator, Coroutine
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
 from pathlib import Path
@@ -28,6 +28,9 @@ T = TypeVar("T")
 RECHECK_SECONDS = 1.0
 """A lease that runs out writes no event, so a waiter has to look."""
 SETTLE_SECONDS = 3.0
+CACHE_LIFETIME = timedelta(minutes=5)
+CACHE_WAIT_SECONDS = 30.0
+"""The longest that a call waits for another to put their shared prefix in the provider's cache."""
 
 _turns: WeakValueDictionary[tuple[int, str], asyncio.Lock] = WeakValueDictionary()
 """A process's steps reserve one at a time, so that they do not race for the same number."""
@@ -98,6 +101,27 @@ def may_reserve(state: JobState, settings: Settings, call: str, worst_cost: floa
     return calls <= max_calls and round(cost, 9) <= max_cost
 
 
+def _is_cached(state: JobState, prefix: str) -> bool:
+    since = datetime.now(UTC) - CACHE_LIFETIME
+    answered = {number for number, done in state.calls.items() if done.reply}
+    # A quick reply is stored before its beginning is announced.
+    return any(
+        (held.begun_at or held.until) > since
+        for number, held in state.reservations.items()
+        if held.cache_prefix == prefix and (held.begun_at or number in answered)
+    )
+
+
+def _is_being_cached(state: JobState, settings: Settings, prefix: str) -> bool:
+    return any(
+        held.cache_prefix == prefix
+        and not held.begun_at
+        and number not in state.calls
+        and _is_live(state.id, held, settings)
+        for number, held in state.reservations.items()
+    )
+
+
 @cache
 def _host() -> str:
     """The same only for processes that see the same process ids."""
@@ -140,6 +164,9 @@ class Claim:
     number: int | None = None
     reply: Reply | None = None
     bill: Bill = Bill()
+    cache_prefix: str = ""
+    """Claude's cache entry exists only once a response begins, so one call with it goes first."""
+    begun: asyncio.Event = field(default_factory=asyncio.Event)
 
     @contextlib.asynccontextmanager
     async def held(self, worst_cost: float | None) -> AsyncIterator[bool]:
@@ -163,12 +190,20 @@ class Claim:
     async def _reserve(self, worst_cost: float | None) -> None:
         job, call = self.job, str(self.key)
         turn = _turns.setdefault((id(job.backends), job.id), asyncio.Lock())
+        wait_until = time.monotonic() + CACHE_WAIT_SECONDS
         while self.number is None:
             async with turn:
                 state = await job.live_state()
                 if call in state.replies:
                     return
-                if may_reserve(state, job.settings, call, worst_cost):
+                if self.cache_prefix and _is_cached(state, self.cache_prefix):
+                    self.cache_prefix = ""
+                follows = (
+                    self.cache_prefix
+                    and time.monotonic() < wait_until
+                    and _is_being_cached(state, job.settings, self.cache_prefix)
+                )
+                if may_reserve(state, job.settings, call, worst_cost) and not follows:
                     number = max(state.reservations, default=0) + 1
                     await despite_cancelling(self._race_for(number, worst_cost))
                     continue
@@ -181,6 +216,7 @@ class Claim:
             worst_cost=worst_cost,
             worker=f"{_host()}:{os.getpid()}",
             until=self._lease_end(),
+            cache_prefix=self.cache_prefix,
         )
         # Not `won`: a write that was repeated after an outage loses to itself.
         if (await self.job.publish(ours)).record.event == ours:
@@ -192,15 +228,23 @@ class Claim:
     async def _renew(self, number: int) -> None:
         """Each try has a fresh end, so that the first to get through an outage is of use."""
         job = self.job.backends.job(self.job.id)
+        begun_at = None
 
         async def renew() -> bool:
             if (await job.state()).ended:
                 return False
-            await job.publish(CallRenewed(number=number, until=self._lease_end()))
+            await job.publish(
+                CallRenewed(number=number, until=self._lease_end(), begun_at=begun_at)
+            )
             return True
 
         while True:
-            await asyncio.sleep(job.settings.ack_wait / 3)
+            if self.cache_prefix and not begun_at:
+                with contextlib.suppress(TimeoutError):
+                    await asyncio.wait_for(self.begun.wait(), job.settings.ack_wait / 3)
+                    begun_at = datetime.now(UTC)
+            else:
+                await asyncio.sleep(job.settings.ack_wait / 3)
             if not await persist(renew, math.inf):
                 return
 

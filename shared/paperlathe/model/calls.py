@@ -49,7 +49,7 @@ class Calls:
             if name.startswith(REPLAY):
                 await self._play(role, key, name, state)
             else:
-                await self._pay(role, key, name, state, transcript)
+                await self._pay(role, key, name, transcript)
             # If two workers both paid, both go on from the reply that was stored first.
             state = await self.job.live_state()
         return reply
@@ -89,17 +89,8 @@ class Calls:
                 await asyncio.sleep(self.job.settings.replay_delay)
                 claim.reply, claim.bill = reply, Bill(reply.input_tokens, reply.output_tokens)
 
-    async def _pay(
-        self, role: str, key: CallKey, name: str, state: JobState, transcript: Transcript
-    ) -> None:
-        settings = self.job.settings
-        profile = await profile_of(settings, name)
-        capped = (
-            state.request.options.max_cost is not None or "max_cost" in settings.model_fields_set
-        )
-        warning = f"The price of {name} is unknown, so only the call budget limits it."
-        if capped and warning not in state.warnings and profile.price(1, 1) is None:
-            await self.job.warn(warning)
+    async def _pay(self, role: str, key: CallKey, name: str, transcript: Transcript) -> None:
+        profile = await profile_of(self.job.settings, name)
         await LiveCall(self.job, key, role, profile).make(transcript)
 
 

@@ -1,7 +1,11 @@
 """Which model takes a role. Nothing here imports LiteLLM."""
 
+import ipaddress
 import os
+import shlex
+import sys
 from dataclasses import dataclass
+from importlib.util import find_spec
 from urllib.parse import urlsplit
 
 from paperlathe.errors import InputError
@@ -18,6 +22,8 @@ DEFAULTS = {
     "MISTRAL_API_KEY": "mistral/mistral-large-latest",
     "GROQ_API_KEY": "groq/openai/gpt-oss-120b",
 }
+SELF_HOSTED = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
+OPENAI_ADDRESSES = ("OPENAI_BASE_URL", "OPENAI_API_BASE")
 LOCAL_EXAMPLE = "--model openai/NAME --api-base http://127.0.0.1:8080/v1"
 NO_KEY = f"""No model is set and no provider key was found. Do one of these:
   Set a key:           export ANTHROPIC_API_KEY=...  (or OPENAI_API_KEY, GEMINI_API_KEY, ...)
@@ -61,6 +67,13 @@ def check_model(settings: Settings, name: str) -> None:
         )
     if api_key and not (api_key.isascii() and api_key.isprintable()):
         raise InputError("`api_key` holds characters that no key has. Copy it again.")
+    if _provider(name).startswith("vertex_ai") and not (
+        find_spec("google") and find_spec("google.auth")
+    ):
+        raise InputError(
+            f"{name} needs Google's sign-in library, which is not installed. Install it with: "
+            f"{shlex.quote(sys.executable)} -m pip install google-auth"
+        )
     variables = key_variables(name)
     prefix = _provider(name).upper()
     others = [f"{prefix}_API_BASE", f"{prefix}_BASE_URL", f"{prefix}_AUTH_TOKEN"]
@@ -81,6 +94,22 @@ def endpoint_of(settings: Settings, name: str) -> tuple[str | None, str | None]:
         return None, None
     key = settings.api_key.get_secret_value().strip() if settings.api_key else None
     return settings.api_base, key
+
+
+def is_self_hosted(settings: Settings, name: str) -> bool:
+    """Whether the model runs on the user's own server, where a call costs no dollars."""
+    provider = _provider(name)
+    if provider not in ("openai", "openai_like", "custom_openai"):
+        return provider in SELF_HOSTED
+    given = [endpoint_of(settings, name)[0], *map(os.environ.get, OPENAI_ADDRESSES)]
+    address = next(filter(None, given), "")
+    host = urlsplit(address).hostname if _is_http(address) else None
+    if not host:
+        return False
+    try:
+        return not ipaddress.ip_address(host).is_global
+    except ValueError:
+        return "." not in host or host.endswith((".local", ".internal", ".localhost"))
 
 
 def _provider(name: str) -> str:

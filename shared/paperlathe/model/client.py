@@ -1,7 +1,6 @@
 """What a step calls."""
 
 import inspect
-import json
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TypeVar, overload
 
@@ -13,7 +12,7 @@ from paperlathe.model.conversation import Conversation
 from paperlathe.model.outside import outside_tools
 from paperlathe.model.parsing import parse_json
 from paperlathe.model.profile import UNKNOWN_CONTEXT, UNKNOWN_OUTPUT_TOKENS, profile_of
-from paperlathe.model.prompt import TEMPLATES, Part, Prompt
+from paperlathe.model.prompt import TEMPLATES, Prompt
 from paperlathe.model.recording import REPLAY
 from paperlathe.model.tools import Tool
 from paperlathe.runtime.job import Job
@@ -74,16 +73,18 @@ class Model:
     ) -> M:
         """A valid instance of the schema. A `BadReply` from `check` goes back to the model."""
 
+        talk = Conversation(self._calls, role, purpose, prompt, schema=schema.model_json_schema())
+
         async def read(text: str) -> M:
-            value = parse_json(text, schema)
+            try:
+                value = parse_json(text, schema)
+            except BadReply:
+                talk.show_schema()
+                raise
             if check:
                 await _awaited(check(value))
             return value
 
-        shape = schema.model_json_schema()
-        shown = Part(TEMPLATES.render("json", schema=json.dumps(shape, ensure_ascii=False)))
-        prompt = Prompt(prompt.system, [*prompt.parts, shown])
-        talk = Conversation(self._calls, role, purpose, prompt, schema=shape)
         return await _until_usable(talk, read, tries)
 
     def converse(
@@ -116,7 +117,7 @@ class Model:
         name = await self._calls.model_name(role)
         if name.startswith(REPLAY):
             return UNKNOWN_CONTEXT - UNKNOWN_OUTPUT_TOKENS
-        return (await profile_of(self._calls.job.settings, name)).window
+        return (await profile_of(self._calls.job.settings, name)).limits.window
 
     async def price(self, role: str, input_tokens: int, output_tokens: int) -> float | None:
         """In US dollars; None if the model's price is unknown."""

@@ -11,7 +11,7 @@ from paperlathe.model.outside import earlier_result, outside_tools
 from paperlathe.model.parsing import is_looping, join_pieces, without_thoughts
 from paperlathe.model.prompt import TEMPLATES, Prompt
 from paperlathe.model.recording import REPLAY
-from paperlathe.model.reply import ToolCall
+from paperlathe.model.reply import Reply, ToolCall
 from paperlathe.model.tools import Tool, calls_in_text
 
 CONTINUATIONS = 3
@@ -24,7 +24,10 @@ class CutOff(BadReply):
 
 
 class Conversation:
-    """Made by `Model.converse`. With `tools` None, not even outside tools are offered."""
+    """Made by `Model.converse`. With `tools` None, not even outside tools are offered.
+
+    Whatever was sent stays in the history as it was, since signed reasoning depends on it.
+    """
 
     def __init__(
         self,
@@ -53,50 +56,76 @@ class Conversation:
         tool_turns = reminders = 0
         while reminders <= REMINDERS:
             may_call = tool_turns < self._max_tool_turns
-            said = await self._whole_message(may_call)
+            text, said = await self._whole_reply(may_call)
             if said.tool_calls and may_call:
                 tool_turns += 1
                 await self._run_tools(said)
                 if tool_turns == self._max_tool_turns:
                     self._tell("answer_now")
                 continue
-            self._messages.append(Message("assistant", said.text))
-            if said.text.strip() and not said.tool_calls:
-                return said.text
+            self._messages.append(replace(said, tool_calls=()))
+            if text.strip() and not said.tool_calls:
+                return text
             reminders += 1
             self._tell("answer_now" if said.tool_calls else "empty")
         what = "kept calling tools" if said.tool_calls else "sent only empty replies"
         raise BadReply(f"The model {what}, and gave no answer.")
 
+    def show_schema(self) -> None:
+        """From now on the schema is in the prompt, and the endpoint is not relied on for it."""
+        self._opening = replace(self._opening, schema_in_prompt=True)
+
     def _tell(self, template: str) -> None:
         self._messages.append(Message("user", TEMPLATES.render(template)))
 
-    async def _whole_message(self, may_call: bool) -> Message:
-        specs = [tool.spec for tool in self._tools.values()]
-        start = replace(
-            self._opening, messages=tuple(self._messages), tools=specs, may_call_tools=may_call
-        )
-        transcript, text = start, ""
-        for _ in range(CONTINUATIONS + 1):
+    async def _whole_reply(self, may_call: bool) -> tuple[str, Message]:
+        """The text of all pieces, and the last piece, which is not yet in the history."""
+        start, text = len(self._messages), ""
+        for piece in range(CONTINUATIONS + 1):
             key = self._calls.next_key(self._purpose)
             try:
-                reply = await self._calls.complete(self._role, key, transcript)
+                reply = await self._calls.complete(
+                    self._role, key, self._transcript(may_call, whole_from=start)
+                )
             except TooLong:
-                if transcript is start:
+                if not piece:
                     raise
                 break
-            text = join_pieces(text, without_thoughts(reply.text)) if text else reply.text
-            text = without_thoughts(text)
+            written = without_thoughts(reply.text)
+            text = without_thoughts(join_pieces(text, written)) if text else written
+            said = Message("assistant", written, reply.tool_calls, reply.reasoning)
             if not reply.cut_off:
-                calls = reply.tool_calls
-                if not calls and await self._may_write_calls():
-                    text, calls = calls_in_text(text, key.turn)
-                return Message("assistant", text, calls, reply.thinking)
+                if not reply.tool_calls and await self._may_write_calls():
+                    before, calls = calls_in_text(text, key.turn)
+                    if calls:
+                        # A call may span the pieces, so one message takes their place.
+                        del self._messages[start:]
+                        return before, Message("assistant", before, calls, reply.reasoning)
+                return text, said
             if is_looping(text):
                 break
             text = "" if reply.tool_calls or not text.strip() else text
-            transcript = _continuing(start, text)
+            self._ask_for_more(reply, said if text else None)
         raise CutOff("The reply was cut off at the model's length limit. Write less.")
+
+    def _transcript(self, may_call: bool, whole_from: int) -> Transcript:
+        """The pieces of a reply that is being continued must not be shortened."""
+        messages = [replace(m, whole=at >= whole_from) for at, m in enumerate(self._messages)]
+        specs = [tool.spec for tool in self._tools.values()]
+        return replace(self._opening, messages=messages, tools=specs, may_call_tools=may_call)
+
+    def _ask_for_more(self, reply: Reply, usable: Message | None) -> None:
+        """After a cut. With nothing `usable` so far, the model starts again."""
+        has_reasoned = reply.reasoning.is_signed or bool(reply.reasoning.text)
+        if has_reasoned or not (usable and usable.text.strip()):
+            self._opening = replace(self._opening, needs_more_output=True)
+        if not usable:
+            self._tell("shorter")
+        elif usable.text.strip():
+            self._messages.append(usable)
+            self._tell("continue")
+            # Under an enforced schema the model would have to begin a new value.
+            self.show_schema()
 
     async def _may_write_calls(self) -> bool:
         """A recording may call outside tools that are not set up here."""
@@ -119,12 +148,3 @@ class Conversation:
             return f"Error: {error}"
         fault = f"There is no tool {call.name!r}" if call.name else "The call is not valid JSON"
         return f"Error: {fault}. The tools are: {', '.join(self._tools) or 'none'}."
-
-
-def _continuing(start: Transcript, text: str) -> Transcript:
-    if not text:
-        again = Message("user", TEMPLATES.render("shorter"))
-        return replace(start, messages=[*start.messages, again])
-    more = [Message("assistant", text, whole=True), Message("user", TEMPLATES.render("continue"))]
-    # Under a schema the model would have to begin a new value.
-    return replace(start, messages=[*start.messages, *more], schema=None)

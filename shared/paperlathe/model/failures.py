@@ -15,6 +15,10 @@ Kind = Literal[
     "quota",
     "no_model",
     "rate",
+    "plan_limit",
+    "overloaded",
+    "wants_reasoning",
+    "declined",
     "overflow",
     "output",
     "feature",
@@ -28,8 +32,14 @@ Kind = Literal[
 _QUOTA = re.compile(
     r"insufficient[_ ](quota|balance|credits|funds)|credit balance|billing hard limit"
     r"|exceeded your current quota(?!.*retry ?(in|delay))|usage limits|perday"
+    r"|credits are depleted|used all available credits|(spending|spend) (limit|cap)"
 )
-_KEY = re.compile(r"api[_ -]?key (is )?not valid|(invalid|incorrect|missing) (x-)?api[_ -]?key")
+_KEY = re.compile(
+    r"api[_ -]?key (is )?not valid|(invalid|incorrect|missing) (x-)?api[_ -]?key"
+    r"|default credentials were not found|unable to locate credentials"
+)
+_PLAN_LIMIT = re.compile(r"request too large.*tokens per min.*?limit (\d+), requested (\d+)")
+_WANTS_REASONING = re.compile(r"reasoning_content.*(must be passed back|is missing)")
 _OVERFLOW = re.compile(
     r"context[_ ]?(length|window|size|limit)|prompt is too long|input is too long|too many tokens"
     r"|maximum model length|input token count|request too large"
@@ -40,7 +50,12 @@ _LIMIT = re.compile(
 )
 _OUTPUT = re.compile(r"max_(completion_|output_|new_)?tokens.*(large|most|less|exceed|<=|>|range)")
 _NO_MODEL = re.compile(r"model.{0,80}(not found|not exist)|(invalid|unknown) model|model_not_found")
-_FEATURES: dict[Feature, str] = {
+_UNMISTAKABLE: dict[Feature, str] = {
+    "reasoning": r"signature.*thinking|thinking.*cannot be modified|encrypted.content",
+    "max_tokens": r"use .max_completion_tokens. instead",
+}
+"""Read before the status, which gateways change, and before the other wordings."""
+_FEATURES: dict[Feature, str] = _UNMISTAKABLE | {
     "schema": r"response_format|schema|grammar|structured output|output_format|json mode",
     "images": r"image|\bvision|multi-?modal|mmproj",
     "tools": r"\btool|function.?call|--jinja",
@@ -57,7 +72,9 @@ class Failure(Exception):
     detail: str
     retry_after: float | None = None
     limit: int | None = None
-    """The context window that an overflow error names."""
+    """The context window, or the plan's tokens a minute, that the error names."""
+    requested: int = 0
+    """The tokens that the provider counted against the plan's limit."""
     feature: Feature | None = None
 
 
@@ -67,12 +84,21 @@ def diagnose(error: Exception, used: Sequence[Feature]) -> Failure:
     names = {type(cause).__name__ for cause in _causes(error)}
     if names & {"ConnectError", "ConnectTimeout", "UnsupportedProtocol", "ProxyError"}:
         return Failure("unreachable", detail)
+    for feature, wording in _UNMISTAKABLE.items():
+        if feature in used and re.search(wording, text):
+            return Failure("feature", detail, feature=feature)
+    if _WANTS_REASONING.search(text):
+        return Failure("wants_reasoning", detail)
+    if plan := _PLAN_LIMIT.search(text):
+        return Failure("plan_limit", detail, limit=int(plan[1]), requested=int(plan[2]))
     if status == 402 or _QUOTA.search(text):
         return Failure("quota", detail)
     if status in (401, 403) or _KEY.search(text):
         return Failure("key", detail)
     if status in (429, 529) and "request too large" not in text:
         return Failure("rate", detail, _retry_after(error))
+    if "overloaded" in text:  # Inside a stream it has no status of its own.
+        return Failure("overloaded", detail, _retry_after(error))
     if status in (502, 503, 504):
         return Failure("down", detail, _retry_after(error))
     if status == 413 or "ContextWindowExceededError" in names or _OVERFLOW.search(text):

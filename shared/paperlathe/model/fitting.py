@@ -3,12 +3,12 @@
 import json
 import struct
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from paperlathe.errors import BadReply
 from paperlathe.model.prompt import Part, estimate_tokens, shorten
-from paperlathe.model.reply import ToolCall
+from paperlathe.model.reply import Reasoning, ToolCall
 
 MESSAGE_TOKENS = 8
 LARGEST_IMAGE_TOKENS = 1600
@@ -24,7 +24,7 @@ class Message:
     role: Literal["user", "assistant", "tool"]
     text: str
     tool_calls: Sequence[ToolCall] = ()
-    thinking: Sequence[dict[str, Any]] = ()
+    reasoning: Reasoning = field(default_factory=Reasoning)
     answers: ToolCall | None = None
     whole: bool = False
     """Never shortened."""
@@ -38,6 +38,10 @@ class Transcript:
     tools: Sequence[dict[str, Any]] = ()
     may_call_tools: bool = True
     schema: dict[str, Any] | None = None
+    schema_in_prompt: bool = False
+    """Whatever the endpoint offers: it has ignored the schema, or a reply is being continued."""
+    needs_more_output: bool = False
+    """Reasoning has used up the usual cap on output."""
 
     @property
     def images(self) -> list[bytes]:
@@ -51,6 +55,7 @@ class Transcript:
             *(message.text for message in self.messages),
             *(call.arguments for message in self.messages for call in message.tool_calls),
             *map(json.dumps, self.tools),
+            *(m.reasoning.model_dump_json() for m in self.messages if m.reasoning != Reasoning()),
         ]
 
     @property
@@ -80,8 +85,10 @@ def fit(transcript: Transcript, window: int) -> Transcript:
 
 
 def _ever_smaller(now: Transcript) -> Iterator[Transcript]:
-    """Gives up old tool output, then optional parts, old turns, images and the latest turn."""
+    """Gives up reasoning, old tool output, optional parts, old turns, images, the latest turn."""
     yield now
+    # Every later step would make its signatures invalid.
+    yield (now := replace(now, messages=[replace(m, reasoning=Reasoning()) for m in now.messages]))
     roles = [message.role for message in now.messages]
     latest = max((at for at, role in enumerate(roles) if role == "assistant"), default=0)
     for at in range(latest):

@@ -3,18 +3,19 @@
 import asyncio
 import random
 import time
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass, field, replace
 
 from paperlathe.errors import BadReply, ModelUnusable
-from paperlathe.model.budget import Claim
+from paperlathe.model.addressing import addressed
+from paperlathe.model.budget import Bill, Claim
 from paperlathe.model.choice import endpoint_of, key_variables
 from paperlathe.model.failures import Failure, diagnose
 from paperlathe.model.fitting import TooLong, Transcript, fit
 from paperlathe.model.profile import Profile
-from paperlathe.model.reply import CallKey
+from paperlathe.model.reasoning import context_digest, signed_messages, with_valid_reasoning
+from paperlathe.model.reply import CallKey, Reply
 from paperlathe.model.stream import Stream
-from paperlathe.model.wire import Feature, features_of, request_body, restrict
+from paperlathe.model.wire import Feature, Json, features_of, request_body, restrict, shared_prefix
 from paperlathe.runtime.job import Job
 from paperlathe.runtime.pace import LONGEST_PAUSE
 
@@ -30,6 +31,24 @@ FALLBACKS: dict[Feature, str] = {
 }
 
 
+class EndpointFailed(ModelUnusable):
+    def __init__(self, advice: str) -> None:
+        super().__init__(f"{advice}, then resume the job.")
+        self.advice = f"{advice}."
+        """What happened and what to do, for someone who has no job to resume."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One form of a call. A refusal changes the next one."""
+
+    transcript: Transcript
+    tokens: int
+    output_cap: int
+    used: list[Feature]
+    request: Json
+
+
 @dataclass
 class LiveCall:
     job: Job
@@ -39,78 +58,131 @@ class LiveCall:
     _withheld: set[Feature] = field(default_factory=set)
     _broken: int = 0
     _down_since: float | None = None
-
-    @property
-    def _lacking(self) -> set[Feature]:
-        return self.profile.lacking | self._withheld
+    _may_raise_cap: bool = True
+    _sends_reasoning_text: bool = False
+    _undercount: int = 0
+    """Tokens by which the provider's count against the plan's limit has exceeded ours."""
 
     async def make(self, transcript: Transcript) -> None:
         """Returns once the job's log holds the reply."""
         while True:
-            lacking = self._lacking
-            fitted = fit(restrict(transcript, lacking), self.profile.window)
-            used = features_of(fitted, lacking)
-            request = request_body(fitted, lacking) | self._addressing()
+            attempt = self._prepare(transcript)
             claim = Claim(self.job, self.key, self.role, self.profile.name)
+            if "cache" in attempt.used:
+                prefix = context_digest(shared_prefix(attempt.transcript), self.profile.name)
+                claim.cache_prefix = prefix[:16]
+            earlier = (await self.job.state()).calls.values()
+            worst_cost = self.profile.worst_cost(attempt.transcript, attempt.output_cap, earlier)
             try:
-                async with claim.held(self.profile.worst_cost(fitted)) as ours:
+                async with claim.held(worst_cost) as ours:
                     if not ours:
                         return
-                    await self._send_until_taken(claim, request, fitted.tokens, used)
+                    await self._send_until_taken(claim, attempt)
             except Failure as failure:
-                await self._adapt(failure, fitted.tokens, request["max_tokens"], used)
+                await self._adapt(failure, attempt)
             else:
-                await self._remember(used)
+                await self._remember(attempt, claim)
                 return
 
-    def _addressing(self) -> dict[str, Any]:
-        profile = self.profile
-        api_base, api_key = endpoint_of(self.job.settings, profile.name)
-        request: dict[str, Any] = {"model": profile.name, "max_tokens": profile.max_output}
-        if api_base:
-            request["api_base"] = api_base
-            request["extra_headers"] = {"X-Paperlathe-Call": f"{self.job.id}/{self.key.name}"}
-            if profile.provider == "openai":
-                # The client insists on a key, and OPENAI_API_KEY is not meant for this server.
-                api_key = api_key or "none"
-        if api_key:
-            request["api_key"] = api_key
-        if profile.provider.startswith("ollama"):
-            request["num_ctx"] = profile.context
-        return request
+    def _prepare(self, transcript: Transcript) -> Attempt:
+        profile, lacking = self.profile, self.profile.lacking | self._withheld
+        transcript = restrict(transcript, lacking, profile.schema_form)
+        reasoning_text = profile.wants_reasoning_text and bool(transcript.tools)
+        transcript = with_valid_reasoning(
+            transcript, profile.name, signed="reasoning" not in lacking, text=reasoning_text
+        )
+        transcript = self._fit(transcript)
+        tokens, raised = transcript.tokens, transcript.needs_more_output and self._may_raise_cap
+        cap = profile.limits.output_cap(tokens + self._undercount, raised=raised)
+        body = request_body(transcript, lacking, reasoning_text)
+        call = f"{self.job.id}/{self.key.name}"
+        request = addressed(body, self.job.settings, profile, lacking, cap, call)
+        return Attempt(transcript, tokens, cap, features_of(transcript, lacking), request)
 
-    async def _send_until_taken(
-        self, claim: Claim, request: dict[str, Any], tokens: int, used: list[Feature]
-    ) -> None:
+    def _fit(self, transcript: Transcript) -> Transcript:
+        limits = self.profile.limits
+        plan_window = limits.plan_window - self._undercount
+        try:
+            return fit(transcript, min(limits.window, plan_window))
+        except TooLong:
+            if plan_window > limits.window:
+                raise
+            raise TooLong(
+                f"{self._plan_limit()}, which is too few for this prompt and a reply. "
+                "Move to a higher plan, or choose another model with --model."
+            ) from None
+
+    def _plan_limit(self) -> str:
+        tokens = self.profile.limits.tokens_a_minute
+        return f"Your plan for {self.profile.name} allows {tokens:,} tokens a minute"
+
+    async def _send_until_taken(self, claim: Claim, attempt: Attempt) -> None:
         """A request that was turned away cost nothing, so it goes again on the same claim."""
         while True:
             started = await self.profile.pace.start()
             try:
-                return await self._send(claim, request, Stream(self.profile, tokens), used)
+                return await self._send(claim, attempt)
             except Failure as failure:
+                if claim.bill != Bill():
+                    raise
                 if failure.kind == "rate":
                     await self._slow_down(failure, started)
-                elif failure.kind in UNPROVEN_PATIENCE:
+                elif failure.kind in ("unreachable", "down", "overloaded"):
                     await self._wait_out(failure)
                 else:
                     raise
+            claim.begun.clear()
             await self.job.live_state()
 
-    async def _send(
-        self, claim: Claim, request: dict[str, Any], stream: Stream, used: list[Feature]
-    ) -> None:
+    async def _send(self, claim: Claim, attempt: Attempt) -> None:
+        stream = Stream(self.profile, attempt.tokens, attempt.output_cap, claim.begun)
+        earlier = list((await self.job.state()).calls.values())
+
+        def charge(bill: Bill) -> None:
+            if bill.cost is None:
+                cost = self.profile.price_by_reports(bill.input_tokens, bill.output_tokens, earlier)
+                bill = replace(bill, cost=cost)
+            claim.bill = bill
+
         try:
-            await stream.read(request, self.job.settings.idle_timeout)
+            await stream.read(attempt.request, self.job.settings)
         except (Failure, asyncio.CancelledError):
-            claim.bill = stream.bill()
+            charge(stream.bill_at_worst())
             raise
         except Exception as error:
-            failure = diagnose(error, used)
-            if not stream.chars:
+            failure = diagnose(error, attempt.used)
+            if not stream.output.chars and not (
+                failure.kind == "down" and stream.may_have_reasoned
+            ):
                 raise failure from None
-            claim.bill = stream.bill()
+            if failure.kind in ("overloaded", "rate"):
+                charge(stream.bill_for_part())
+                raise Failure("overloaded", failure.detail, failure.retry_after) from None
+            charge(stream.bill_at_worst())
             raise Failure("broken", failure.detail) from None
-        claim.reply, claim.bill = stream.reply(self.key.turn), stream.bill()
+        charge(stream.bill())
+        if stream.finish == "content_filter":
+            # It is not stored, so that a fork with another model asks again.
+            raise Failure("declined", "the provider's content filter stopped the reply")
+        claim.reply = self._reply(stream, attempt, claim.bill)
+
+    def _reply(self, stream: Stream, attempt: Attempt, bill: Bill) -> Reply:
+        reasoning = stream.output.reasoning()
+        self.profile.reasons |= stream.output.has_reasoned
+        if reasoning.is_signed:
+            valid_for = {
+                "context": context_digest(attempt.transcript, self.profile.name),
+                "earlier_seen": len(signed_messages(attempt.transcript)),
+            }
+            reasoning = reasoning.model_copy(update=valid_for)
+        return Reply(
+            text=stream.output.text,
+            tool_calls=stream.output.tool_calls(self.key.turn),
+            cut_off=stream.finish == "length",
+            reasoning=reasoning,
+            input_tokens=bill.input_tokens,
+            output_tokens=bill.output_tokens,
+        )
 
     async def _slow_down(self, failure: Failure, started: float) -> None:
         self._down_since = None
@@ -124,7 +196,9 @@ class LiveCall:
         waited = time.monotonic() - self._down_since
         patience = self.job.settings.model_patience
         if not await self._has_answered():
-            patience = min(patience, UNPROVEN_PATIENCE[failure.kind])
+            patience = min(patience, UNPROVEN_PATIENCE.get(failure.kind, patience))
+        if waited >= patience and failure.kind == "overloaded":
+            raise self._unusable("stays overloaded", failure, "Wait a while or change --model")
         if waited >= patience:
             what = "cannot be reached" if failure.kind == "unreachable" else "keeps failing"
             raise self._unusable(what, failure, "Check that it is running, and check --api-base")
@@ -136,15 +210,30 @@ class LiveCall:
         calls = (await self.job.state()).calls.values()
         return self.profile.answered or any(c.reply and c.model == self.profile.name for c in calls)
 
-    async def _adapt(self, failure: Failure, tokens: int, output: int, used: list[Feature]) -> None:
+    async def _adapt(self, failure: Failure, attempt: Attempt) -> None:
         """Change what the next attempt sends, or give up."""
-        profile = self.profile
-        suspects = [feature for feature in used if feature in FALLBACKS]
+        profile, output = self.profile, attempt.output_cap
+        suspects = [each for each in attempt.used if each == "reasoning" or each in FALLBACKS]
         match failure.kind:
             case "overflow":
-                self._learn_window(failure, tokens, output)
+                self._learn_window(failure, attempt.tokens, output)
+            case "plan_limit" if failure.limit:
+                if profile.limits.tokens_a_minute == failure.limit >= attempt.tokens + output:
+                    self._undercount += max(failure.requested - failure.limit, 0) + 64
+                profile.limits.tokens_a_minute = failure.limit
+                await self.job.warn(
+                    f"{self._plan_limit()}, so replies are shorter and prompts may be cut. "
+                    "A higher plan lifts the limit."
+                )
+            case "overloaded":
+                await self._wait_out(failure)
+            case "wants_reasoning" if not self._sends_reasoning_text:
+                profile.wants_reasoning_text = self._sends_reasoning_text = True
+            case "declined" | "policy":
+                explained = self._explain("declined to answer", failure)
+                raise BadReply(f"{explained} It would do so again, so try another with --model.")
             case "output" if output > SMALLEST_LIMIT:
-                profile.longest_reply = min(profile.longest_reply, output // 2)
+                profile.limits.longest_reply = min(profile.limits.longest_reply, output // 2)
             case "feature" if failure.feature:
                 self._withheld.add(failure.feature)
             case "refused" if suspects:
@@ -163,29 +252,47 @@ class LiveCall:
             case "no_model":
                 remedy = "Check --model, and that any --api-base ends as the server wants (/v1)"
                 raise self._unusable("was not found", failure, remedy)
-            case _ if failure.kind == "policy" or await self._has_answered():
+            case _ if await self._has_answered():
                 raise BadReply(self._explain("refused this prompt", failure))
             case _:
                 raise self._unusable("refused the request", failure, "Check --model and the server")
 
     def _learn_window(self, failure: Failure, tokens: int, output: int) -> None:
-        profile = self.profile
+        limits, self._may_raise_cap = self.profile.limits, False
         if failure.limit and failure.limit >= SMALLEST_LIMIT:
-            profile.context = min(profile.context, failure.limit)
-        if tokens <= profile.window and output <= profile.max_output:
+            limits.context = min(limits.context, failure.limit)
+        if tokens <= limits.window and output <= limits.usual_cap:
             if tokens < SMALLEST_LIMIT:
                 raise TooLong(self._explain("has too small a context window", failure))
-            profile.longest_prompt = tokens * 3 // 4
+            limits.longest_prompt = tokens * 3 // 4
 
-    async def _remember(self, used: list[Feature]) -> None:
+    async def _remember(self, attempt: Attempt, claim: Claim) -> None:
         """Only a reply shows that what was withheld was the cause of a refusal."""
-        profile = self.profile
+        profile, reply = self.profile, claim.reply or Reply()
         profile.answered = True
         profile.pace.speed_up()
-        profile.working.update(used)
-        profile.lacking |= self._withheld - profile.working
+        profile.working.update(attempt.used)
+        # Refused reasoning is a fault of one conversation, not of the model.
+        profile.lacking |= self._withheld - profile.working - {"reasoning"}
+        if "schema" in attempt.used and reply.text.lstrip()[:1] not in "{[":
+            profile.lacking.add("schema")  # The endpoint took the schema and ignored it.
         for feature in sorted(self._withheld & FALLBACKS.keys()):
             await self.job.warn(f"{profile.name} {FALLBACKS[feature]}.")
+        if claim.bill.cost is None:
+            await self._warn_of_unknown_price()
+
+    async def _warn_of_unknown_price(self) -> None:
+        state = await self.job.state()
+        asked = state.request.options.max_cost is not None
+        warning = (
+            f"The price of {self.profile.name} is unknown, so only the call budget limits it. "
+            "Give its price or its base model in the `model_options` setting."
+        )
+        matters = (
+            self.profile.is_hosted or asked or "max_cost" in self.job.settings.model_fields_set
+        )
+        if matters and warning not in state.warnings:
+            await self.job.warn(warning)
 
     def _explain(self, what: str, failure: Failure) -> str:
         settings = self.job.settings
@@ -195,4 +302,4 @@ class LiveCall:
         return f"The model {self.profile.name}{where} {what}: {detail.rstrip('. ')}."
 
     def _unusable(self, what: str, failure: Failure, remedy: str) -> ModelUnusable:
-        return ModelUnusable(f"{self._explain(what, failure)} {remedy}, then resume the job.")
+        return EndpointFailed(f"{self._explain(what, failure)} {remedy}")

@@ -1,22 +1,27 @@
 """What this process knows of a model: from LiteLLM's tables, and from the model's refusals."""
 
 import asyncio
+import contextlib
 import logging
 import os
 import string
-import sys
 import warnings
+from collections.abc import Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import cache
 from typing import Any
 
 from paperlathe.errors import ModelUnusable
-from paperlathe.model.choice import LOCAL_EXAMPLE, check_model, endpoint_of
+from paperlathe.events import ModelCalled
+from paperlathe.model.choice import LOCAL_EXAMPLE, check_model, endpoint_of, is_self_hosted
 from paperlathe.model.fitting import Transcript
+from paperlathe.model.limits import Limits
+from paperlathe.model.traffic import report_traffic
 from paperlathe.model.wire import Feature
 from paperlathe.runtime.pace import Pace
 from paperlathe.settings import Settings
+from paperlathe.settings.model import ModelOptions, SchemaForm
 
 UNKNOWN_CONTEXT = 128_000
 OLLAMA_CONTEXT = 32_768
@@ -25,6 +30,12 @@ OUTPUT_TOKENS, UNKNOWN_OUTPUT_TOKENS = 32_000, 8192
 WORST_IMAGE_TOKENS = 5000
 WORST_HIDDEN_TOKENS = 600
 """Providers add text of their own about tools and schemas."""
+OUTPUT_PRICE_RATIO = 5
+"""A usual price of output in units of input, for a model of which only whole costs are known."""
+SHOW_THE_SCHEMA = ("anthropic", "openai", "azure", "gemini", "vertex_ai", "xai")
+"""These give a `response_format` to the model to read."""
+ENFORCE_THE_SCHEMA = ("ollama", "ollama_chat", "hosted_vllm", "lm_studio", "llamafile")
+"""These make a grammar of a `response_format`, and the model never reads it."""
 _WORDS = (string.ascii_letters + " ").encode()
 
 
@@ -47,6 +58,8 @@ def litellm() -> Any:
         logging.getLogger(name).disabled = True
     # The OpenAI client imports these on its first request, which would block the event loop.
     __import__("openai.resources.chat")
+    for client in ("httpx", "httpx2"):
+        report_traffic(__import__(client).Response)
     return library
 
 
@@ -54,35 +67,40 @@ def litellm() -> Any:
 class Profile:
     name: str
     provider: str
-    listed_as: str | None
-    """Its key in LiteLLM's price map."""
-    context: int
-    longest_reply: int
+    listing: tuple[str, str] | None
+    """The provider and key under which LiteLLM's price map has it, or its base model."""
+    options: ModelOptions
+    limits: Limits
     lacking: set[Feature]
+    schema_form: SchemaForm
+    is_hosted: bool
+    reasons: bool
+    wants_reasoning_text: bool
     working: set[Feature] = field(default_factory=set)
-    longest_prompt: int = sys.maxsize
-    """By our estimate, which a tokenizer may exceed."""
     answered: bool = False
     heard_at: float = 0.0
     pace: Pace = field(default_factory=Pace)
 
     @property
-    def max_output(self) -> int:
-        return min(self.longest_reply, self.context // 4)
+    def is_listed_by_name(self) -> bool:
+        return self.listing is not None and not self.options.base_model
 
     @property
-    def window(self) -> int:
-        return min(self.context - self.max_output, self.longest_prompt)
+    def own_price(self) -> bool:
+        return self.options.input_price is not None
 
     def price(self, sent: int, written: int, cached: int = 0, to_cache: int = 0) -> float | None:
+        given = self.options
+        if given.input_price is not None and given.output_price is not None:
+            return (sent * given.input_price + written * given.output_price) / 1e6
         if self.provider.startswith("ollama"):
             return 0.0
-        if self.listed_as is None:
+        if self.listing is None:
             return None
         try:
             costs = litellm().cost_per_token(
-                model=self.listed_as,
-                custom_llm_provider=self.provider,
+                model=self.listing[1],
+                custom_llm_provider=self.listing[0],
                 prompt_tokens=sent,
                 completion_tokens=written,
                 cache_read_input_tokens=cached,
@@ -92,14 +110,26 @@ class Profile:
             return None
         return float(sum(costs))
 
-    def worst_cost(self, transcript: Transcript) -> float | None:
+    def worst_cost(
+        self, transcript: Transcript, cap: int, earlier: Iterable[ModelCalled]
+    ) -> float | None:
         """Letters and spaces count at two a token, and every other byte as one."""
         data = "".join([*transcript.texts, str(transcript.schema)]).encode(errors="replace")
         tokens = (len(data) + len(data.translate(None, _WORDS))) // 2
         tokens += WORST_HIDDEN_TOKENS + WORST_IMAGE_TOKENS * len(transcript.images)
-        return self.price(
-            tokens, self.max_output, to_cache=0 if "cache" in self.lacking else tokens
-        )
+        listed = self.price(tokens, cap, to_cache=0 if "cache" in self.lacking else tokens)
+        return self.price_by_reports(tokens, cap, earlier) if listed is None else listed
+
+    def price_by_reports(
+        self, sent: int, written: int, earlier: Iterable[ModelCalled]
+    ) -> float | None:
+        """At the dearest rate that the provider has reported for these calls."""
+        rates = [
+            call.cost / max(1, call.input_tokens + OUTPUT_PRICE_RATIO * call.output_tokens)
+            for call in earlier
+            if call.model == self.name and call.reply and call.cost is not None
+        ]
+        return max(rates) * (sent + OUTPUT_PRICE_RATIO * written) if rates else None
 
 
 _profiles: dict[tuple[object, ...], Profile] = {}
@@ -109,7 +139,7 @@ _importing = ThreadPoolExecutor(1)
 
 async def profile_of(settings: Settings, name: str) -> Profile:
     limits = (settings.context_window, settings.max_output_tokens, settings.text_tools)
-    key = (name, endpoint_of(settings, name)[0], *limits)
+    key = (name, endpoint_of(settings, name)[0], repr(settings.model_options.get(name)), *limits)
     if key not in _profiles:
         check_model(settings, name)
         found = await asyncio.wrap_future(_importing.submit(_look_up, settings, name))
@@ -118,42 +148,79 @@ async def profile_of(settings: Settings, name: str) -> Profile:
 
 
 def _look_up(settings: Settings, name: str) -> Profile:
-    library = litellm()
-    try:
-        bare, provider, _, _ = library.get_llm_provider(name)
-    except library.BadRequestError:
-        raise ModelUnusable(
-            f"The model name {name!r} names no known provider. Write it as PROVIDER/NAME; "
-            f"for a local server, {LOCAL_EXAMPLE}"
-        ) from None
-    listed_as, facts = _listing(library.model_cost, provider, bare)
+    options = settings.model_options.get(name, ModelOptions())
+    provider, bare = _provider_and_name(name)
+    listing, facts = (
+        _base_listing(name, options.base_model) if options.base_model else _listing(provider, bare)
+    )
+    family = (options.base_model or bare).lower()
     lacking: set[Feature] = set()
     if settings.text_tools:
         lacking.add("tools")
     if facts and not facts.get("supports_vision"):
         lacking.add("images")
-    if not _takes_cache_marks(provider, bare):
+    if not _takes_cache_marks(provider, family):
         lacking.add("cache")
+    is_hosted = not is_self_hosted(settings, name)
     assumed = OLLAMA_CONTEXT if provider.startswith("ollama") else UNKNOWN_CONTEXT
-    output = settings.max_output_tokens or (OUTPUT_TOKENS if facts else UNKNOWN_OUTPUT_TOKENS)
+    context = settings.context_window or facts.get("max_input_tokens") or assumed
+    usual = OUTPUT_TOKENS if facts or is_hosted else UNKNOWN_OUTPUT_TOKENS
+    longest = min(settings.max_output_tokens or context, facts.get("max_output_tokens") or context)
+    own_endpoint = provider != "azure" and endpoint_of(settings, name)[0] is not None
     return Profile(
         name=name,
         provider=provider,
-        listed_as=listed_as,
-        context=settings.context_window or facts.get("max_input_tokens") or assumed,
-        longest_reply=min(output, facts.get("max_output_tokens") or output),
+        listing=listing,
+        options=options,
+        limits=Limits(context, settings.max_output_tokens or usual, longest),
         lacking=lacking,
+        schema_form=options.schema_form
+        or _schema_form(provider, {} if own_endpoint or options.base_model else facts),
+        is_hosted=is_hosted,
+        reasons=bool(
+            facts.get("supports_reasoning") or options.reasoning_effort or settings.reasoning_effort
+        ),
+        wants_reasoning_text=provider == "deepseek",
     )
 
 
-def _listing(prices: dict[str, Any], provider: str, bare: str) -> tuple[str | None, dict[str, Any]]:
+def _provider_and_name(name: str) -> tuple[str, str]:
+    try:
+        bare, provider, _, _ = litellm().get_llm_provider(name)
+    except litellm().BadRequestError:
+        raise ModelUnusable(
+            f"The model name {name!r} names no known provider. Write it as PROVIDER/NAME; "
+            f"for a local server, {LOCAL_EXAMPLE}"
+        ) from None
+    return provider, bare
+
+
+def _schema_form(provider: str, facts: dict[str, Any]) -> SchemaForm:
+    """The model reads the schema once. An endpoint that is not known to show it may ignore it."""
+    if provider in SHOW_THE_SCHEMA and facts.get("supports_response_schema"):
+        return "response_format"
+    return "both" if provider in ENFORCE_THE_SCHEMA else "prompt"
+
+
+def _base_listing(name: str, base_model: str) -> tuple[tuple[str, str] | None, dict[str, Any]]:
+    with contextlib.suppress(ModelUnusable):
+        listing, facts = _listing(*_provider_and_name(base_model))
+        if listing:
+            return listing, facts
+    raise ModelUnusable(
+        f"The `base_model` of {name} is {base_model!r}, which LiteLLM does not list. Name a model "
+        "that it lists, as PROVIDER/NAME, or give `input_price` and `output_price` instead."
+    )
+
+
+def _listing(provider: str, bare: str) -> tuple[tuple[str, str] | None, dict[str, Any]]:
     # Not `get_model_info`, which for some providers asks a server.
     for key in (f"{provider}/{bare}", bare):
-        facts = prices.get(key, {})
+        facts = litellm().model_cost.get(key, {})
         if "input_cost_per_token" in facts and facts.get("litellm_provider", "").startswith(
             provider
         ):
-            return key, facts
+            return (provider, key), facts
     return None, {}
 
 

@@ -1,9 +1,11 @@
 """A reply as it is stored, and the key that it is stored under."""
 
-from typing import Any, NamedTuple, Self
+from typing import Any, Literal, NamedTuple, Self
 from urllib.parse import quote, unquote
 
 from paperlathe.formats import Stored, Value
+
+BlockKind = Literal["thinking", "text", "call"]
 
 
 class CallKey(NamedTuple):
@@ -34,13 +36,33 @@ class ToolCall(Value):
     """As the model wrote them, so perhaps not JSON."""
 
 
+class Reasoning(Value):
+    """What a model thought on the way to a reply, in the forms that providers want back."""
+
+    text: str = ""
+    """Plain reasoning, as DeepSeek gives it."""
+    blocks: list[dict[str, Any]] = []
+    """Signed thinking blocks, as Claude gives them."""
+    items: list[dict[str, Any]] = []
+    """Encrypted reasoning items, as OpenAI gives them."""
+    order: list[tuple[BlockKind, int]] = []
+    """The reply as it was written: runs of thinking blocks, characters of text and tool calls."""
+    context: str = ""
+    """The digest of the request that the blocks or items are valid for."""
+    earlier_seen: int = 0
+    """How many earlier messages of that request had their blocks or items."""
+
+    @property
+    def is_signed(self) -> bool:
+        return bool(self.blocks or self.items)
+
+
 class Reply(Stored):
     """One answer of a model, or the result of an outside tool."""
 
     text: str = ""
     tool_calls: list[ToolCall] = []
     cut_off: bool = False
-    thinking: list[dict[str, Any]] = []
-    """Signed reasoning, which some providers want back with a tool's result."""
+    reasoning: Reasoning = Reasoning()
     input_tokens: int = 0
     output_tokens: int = 0

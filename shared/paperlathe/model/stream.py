@@ -2,15 +2,18 @@
 
 import asyncio
 import contextlib
+import math
 import time
 from dataclasses import dataclass, field
 from typing import Any
 
+from paperlathe.model import traffic
+from paperlathe.model.assembly import Assembly
 from paperlathe.model.budget import Bill
 from paperlathe.model.failures import Failure
 from paperlathe.model.profile import Profile, litellm
-from paperlathe.model.prompt import encodable, estimate_tokens
-from paperlathe.model.reply import Reply, ToolCall
+from paperlathe.model.prompt import estimate_tokens
+from paperlathe.settings import Settings
 
 MOST_CHARS_A_TOKEN = 16
 """Ends a reply from a server that ignores the limit on output."""
@@ -26,43 +29,60 @@ _FINISH_MARKS = (
 class Stream:
     profile: Profile
     estimated_input: int
+    output_cap: int
+    begun: asyncio.Event
+    """Is set when the provider's answer begins."""
+    output: Assembly = field(default_factory=Assembly)
     heard_at: float | None = None
-    text: list[str] = field(default_factory=list)
-    calls: dict[int, dict[str, str]] = field(default_factory=dict)
-    thinking: list[dict[str, Any]] = field(default_factory=list)
-    chars: int = 0
-    """Of all output: text, reasoning and the arguments of calls."""
+    """When the last byte came, even of a keep-alive."""
+    wrote_at: float | None = None
+    """When the output last grew, or else when the first byte came."""
     finish: str | None = None
     usage: Any = None
 
-    async def read(self, request: dict[str, Any], idle_timeout: float) -> None:
+    async def read(self, request: dict[str, Any], settings: Settings) -> None:
+        listening = traffic.listener.set(self._hear)
         try:
-            async with asyncio.timeout(None) as silence:
-                watch = asyncio.create_task(self._watch(silence, idle_timeout))
+            async with asyncio.timeout(None) as limit:
+                watch = asyncio.create_task(self._watch(limit, settings))
                 try:
-                    await self._drain(request, idle_timeout * (QUEUED_TIMEOUTS + 2))
+                    await self._drain(request, settings.idle_timeout * (QUEUED_TIMEOUTS + 2))
                 finally:
                     watch.cancel()
         except TimeoutError:
-            raise Failure(
-                "broken", f"it was silent for {idle_timeout:g} s (the `idle_timeout` setting)"
-            ) from None
+            if not limit.expired():
+                raise
+            raise Failure("broken", watch.result()) from None
         except Exception as error:
             # LiteLLM's own guard against a model that loops.
             if "repeating the same chunk" not in str(error):
                 raise
             self.finish = "length"
+        finally:
+            traffic.listener.reset(listening)
 
-    async def _watch(self, silence: asyncio.Timeout, idle_timeout: float) -> None:
-        """A call that hears nothing while others are answered is in the server's queue."""
-        started = time.monotonic()
+    def _hear(self, data: bytes = b"") -> None:
+        self.heard_at = self.profile.heard_at = time.monotonic()
+        self.wrote_at = self.wrote_at or self.heard_at
+        # A gateway sends comments while the request still waits for the provider.
+        if not data.startswith(b":"):
+            self.begun.set()
+
+    async def _watch(self, limit: asyncio.Timeout, settings: Settings) -> str:
+        """Ends the call, and says why. One that hears nothing while others do is in a queue."""
+        started, idle = time.monotonic(), settings.idle_timeout
+        longest = max(settings.reasoning_timeout, idle)
         while True:
-            queued = min(self.profile.heard_at, started + idle_timeout * QUEUED_TIMEOUTS)
-            left = (self.heard_at or max(started, queued)) + idle_timeout - time.monotonic()
-            if left <= 0:
-                silence.reschedule(0)
-                return
+            queued = min(self.profile.heard_at, started + idle * QUEUED_TIMEOUTS)
+            silent_at = (self.heard_at or max(started, queued)) + idle
+            stuck_at = (self.wrote_at or math.inf) + longest
+            if (left := min(silent_at, stuck_at) - time.monotonic()) <= 0:
+                break
             await asyncio.sleep(left)
+        limit.reschedule(0)
+        if silent_at <= stuck_at:
+            return f"it was silent for {idle:g} s (the `idle_timeout` setting)"
+        return f"it sent only keep-alives for {longest:g} s (the `reasoning_timeout` setting)"
 
     async def _drain(self, request: dict[str, Any], timeout: float) -> None:
         chunks = await litellm().acompletion(
@@ -70,9 +90,8 @@ class Stream:
         )
         try:
             async for chunk in chunks:
-                self.heard_at = self.profile.heard_at = time.monotonic()
                 self._take(chunk)
-                if self.chars > self.profile.max_output * MOST_CHARS_A_TOKEN:
+                if self.output.chars > self.output_cap * MOST_CHARS_A_TOKEN:
                     self.finish = "length"
                     return
         finally:
@@ -83,67 +102,41 @@ class Stream:
             raise Failure("broken", "its reply ended in the middle")
 
     def _take(self, chunk: Any) -> None:
+        self._hear()
         self.usage = getattr(chunk, "usage", None) or self.usage
+        before = self.output.chars
         for choice in chunk.choices[:1]:
-            delta = choice.delta
             self.finish = choice.finish_reason or self.finish
-            self.text.append(delta.content or "")
-            self.chars += len(self.text[-1]) + len(getattr(delta, "reasoning_content", None) or "")
-            for block in getattr(delta, "thinking_blocks", None) or ():
-                self._take_thought(block)
-            for piece in delta.tool_calls or ():
-                self._take_call(piece)
+            self.output.take(choice.delta)
+        if self.output.chars > before:
+            self.wrote_at = self.heard_at
 
-    def _take_thought(self, block: dict[str, Any]) -> None:
-        last = self.thinking[-1] if self.thinking else {}
-        if block.get("type") == last.get("type") == "thinking" and not last.get("signature"):
-            so_far, more = last.get("thinking") or "", block.get("thinking") or ""
-            # The signed block may repeat the whole text.
-            whole = more if block.get("signature") and more.startswith(so_far) else so_far + more
-            last.update(block, thinking=whole)
-        else:
-            self.thinking.append(dict(block))
-
-    def _take_call(self, piece: Any) -> None:
-        call = self.calls.setdefault(piece.index, {"id": "", "name": "", "arguments": ""})
-        if piece.function.name and call["name"] and piece.id and piece.id != call["id"]:
-            # Some servers give every call the index 0.
-            self.calls[-len(self.calls)] = dict(call)
-            call.update(id="", arguments="")
-            self.calls[piece.index] = self.calls.pop(piece.index)
-        call["id"] = call["id"] or piece.id or ""
-        call["name"] = piece.function.name or call["name"]
-        call["arguments"] += piece.function.arguments or ""
-        self.chars += len(piece.function.arguments or "")
-
-    def reply(self, turn: int) -> Reply:
-        bill = self.bill()
-        return Reply(
-            text=encodable("".join(self.text)),
-            tool_calls=[
-                ToolCall(
-                    id=call["id"] or f"call_{turn}_{index}",
-                    name=encodable(call["name"]),
-                    arguments=encodable(call["arguments"]),
-                )
-                for index, call in enumerate(self.calls.values())
-            ],
-            cut_off=self.finish in ("length", "content_filter"),
-            thinking=[
-                block for block in self.thinking if block.get("signature") or "data" in block
-            ],
-            input_tokens=bill.input_tokens,
-            output_tokens=bill.output_tokens,
-        )
+    @property
+    def may_have_reasoned(self) -> bool:
+        """Reasoning is billed in full, though the stream shows a summary of it or nothing."""
+        return self.begun.is_set() and (self.profile.reasons or self.output.has_reasoned)
 
     def bill(self) -> Bill:
-        """By the provider's count, or by estimate where it gave none."""
-        usage = self.usage
-        sent = getattr(usage, "prompt_tokens", 0) or self.estimated_input
-        text = "".join(self.text)
-        guess = estimate_tokens(text) + (self.chars - len(text)) // 3
-        written = getattr(usage, "completion_tokens", 0) or guess
-        details = getattr(usage, "prompt_tokens_details", None)
+        """For a whole reply: the provider's count and cost, or an estimate where it gave none."""
+        bill = self._bill(getattr(self.usage, "completion_tokens", 0) or self._tokens_seen())
+        cost = getattr(self.usage, "cost", None)
+        if isinstance(cost, int | float) and 0 <= cost < math.inf and not self.profile.own_price:
+            return Bill(bill.input_tokens, bill.output_tokens, bill.cached_tokens, float(cost))
+        return bill
+
+    def bill_for_part(self) -> Bill:
+        return self._bill(self._tokens_seen())
+
+    def bill_at_worst(self) -> Bill:
+        return self._bill(self.output_cap if self.may_have_reasoned else self._tokens_seen())
+
+    def _tokens_seen(self) -> int:
+        text = self.output.text
+        return estimate_tokens(text) + (self.output.chars - len(text)) // 3
+
+    def _bill(self, written: int) -> Bill:
+        sent = getattr(self.usage, "prompt_tokens", 0) or self.estimated_input
+        details = getattr(self.usage, "prompt_tokens_details", None)
         cached = getattr(details, "cached_tokens", 0) or 0
-        to_cache = getattr(usage, "cache_creation_input_tokens", 0) or 0
+        to_cache = getattr(self.usage, "cache_creation_input_tokens", 0) or 0
         return Bill(sent, written, cached, self.profile.price(sent, written, cached, to_cache))

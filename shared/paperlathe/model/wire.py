@@ -8,21 +8,26 @@ from typing import Any, Literal
 
 from paperlathe.model.fitting import Message, Transcript
 from paperlathe.model.prompt import TEMPLATES, Part, encodable
+from paperlathe.model.reasoning import in_written_order, signed_messages
 from paperlathe.model.tools import call_as_text, sendable_arguments
+from paperlathe.settings.model import SchemaForm
 
 Json = dict[str, Any]
-Feature = Literal["schema", "images", "tools", "system", "usage", "cache"]
+Feature = Literal[
+    "reasoning", "schema", "images", "tools", "system", "usage", "cache", "max_tokens"
+]
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
 MARKED_PARTS = 2
 """Anthropic takes four marks; the system prompt and the latest message have the others."""
 _IMAGE_TYPES = {b"\xff\xd8": "jpeg", b"GI": "gif", b"RI": "webp"}
 
 
-def restrict(transcript: Transcript, lacking: Set[Feature]) -> Transcript:
+def restrict(transcript: Transcript, lacking: Set[Feature], form: SchemaForm) -> Transcript:
     if "images" in lacking:
         transcript = transcript.without_images()
-    if "schema" in lacking:
-        transcript = replace(transcript, schema=None)
+    if transcript.schema:
+        in_prompt = "schema" in lacking or transcript.schema_in_prompt
+        transcript = _with_schema_as(transcript, "prompt" if in_prompt else form)
     if "tools" in lacking or not transcript.tools:
         transcript = _with_text_tools(transcript)
     if "system" in lacking:
@@ -34,14 +39,28 @@ def restrict(transcript: Transcript, lacking: Set[Feature]) -> Transcript:
 def features_of(transcript: Transcript, lacking: Set[Feature]) -> list[Feature]:
     """What a restricted transcript uses, the likeliest to be refused first."""
     used: dict[Feature, object] = {
+        "reasoning": signed_messages(transcript),
         "schema": transcript.schema,
         "images": transcript.images,
         "tools": transcript.tools,
         "system": transcript.system,
         "usage": "usage" not in lacking,
         "cache": "cache" not in lacking,
+        "max_tokens": "max_tokens" not in lacking,
     }
     return [feature for feature, value in used.items() if value]
+
+
+def shared_prefix(transcript: Transcript) -> Transcript:
+    """What lies before the first cache mark among the parts, which other calls have too."""
+    end = next((at + 1 for at, part in enumerate(transcript.parts) if part.cache), 0)
+    return replace(transcript, parts=transcript.parts[:end], messages=())
+
+
+def _with_schema_as(transcript: Transcript, form: SchemaForm) -> Transcript:
+    shown = "" if form == "response_format" else json.dumps(transcript.schema, ensure_ascii=False)
+    parts = [*transcript.parts, Part(TEMPLATES.render("json", schema=shown))]
+    return replace(transcript, parts=parts, schema=None if form == "prompt" else transcript.schema)
 
 
 def _with_text_tools(transcript: Transcript) -> Transcript:
@@ -57,8 +76,8 @@ def _with_text_tools(transcript: Transcript) -> Transcript:
     return replace(transcript, system=system, messages=messages, tools=())
 
 
-def request_body(transcript: Transcript, lacking: Set[Feature]) -> Json:
-    body: Json = {"messages": _messages(transcript, cache="cache" not in lacking)}
+def request_body(transcript: Transcript, lacking: Set[Feature], reasoning_text: bool) -> Json:
+    body: Json = {"messages": _messages(transcript, "cache" not in lacking, reasoning_text)}
     if transcript.tools:
         body["tools"] = [{"type": "function", "function": tool} for tool in transcript.tools]
         if not transcript.may_call_tools:
@@ -71,17 +90,22 @@ def request_body(transcript: Transcript, lacking: Set[Feature]) -> Json:
     return body
 
 
-def _messages(transcript: Transcript, cache: bool) -> list[Json]:
+def _messages(transcript: Transcript, cache: bool, reasoning_text: bool) -> list[Json]:
     messages = [{"role": "user", "content": _opening(transcript, cache)}]
     if transcript.system.strip():
         messages.insert(0, {"role": "system", "content": _blocks(transcript.system, cache)})
+    # Many chat templates insist that the roles alternate, and Mistral's refuses a user after a
+    # tool. Claude, which is what takes cache marks, distrusts an instruction in a tool's result.
+    joins = ("user",) if cache else ("user", "tool")
     for message in transcript.messages:
         mark = cache and message is transcript.messages[-1]
-        if message.role == messages[-1]["role"] == "user":
-            # Many chat templates insist that the roles alternate.
+        if message.role == "user" and messages[-1]["role"] in joins:
             messages[-1]["content"] = [*messages[-1]["content"], *_blocks(message.text, mark)]
         else:
-            messages.append(_turn(message, mark))
+            messages += [_turn(each, mark, reasoning_text) for each in in_written_order(message)]
+    if cache:
+        # Blocks stay blocks, or a message would change its form when the mark moves on.
+        return [message | {"content": message["content"] or None} for message in messages]
     return [message | {"content": _plainest(message["content"])} for message in messages]
 
 
@@ -95,13 +119,20 @@ def _opening(transcript: Transcript, cache: bool) -> Any:
     return blocks or _blocks("Begin.", False)
 
 
-def _turn(message: Message, mark: bool) -> Json:
-    text = message.text if message.text.strip() or message.tool_calls else "(nothing)"
+def _turn(message: Message, mark: bool, reasoning_text: bool) -> Json:
+    reasoning = message.reasoning
+    is_empty = not (message.text.strip() or message.tool_calls or reasoning.blocks)
+    text = "(nothing)" if is_empty else message.text
     turn: Json = {"role": message.role, "content": _blocks(text, mark)}
     if message.answers:
         turn["tool_call_id"] = message.answers.id
-    if message.thinking:
-        turn["thinking_blocks"] = list(message.thinking)
+    if reasoning.blocks:
+        turn["thinking_blocks"] = [dict(block) for block in reasoning.blocks]
+    if reasoning.items:
+        turn["reasoning_items"] = [dict(item) for item in reasoning.items]
+    if reasoning_text and message.role == "assistant":
+        # DeepSeek refuses a turn without it, even one in which the model did not reason.
+        turn["reasoning_content"] = reasoning.text or " "
     for call in message.tool_calls:
         arguments = json.dumps(sendable_arguments(call))
         function = {"name": call.name or "unreadable", "arguments": arguments}
