@@ -1,9 +1,36 @@
 """Finds the rules that are part of a formula, and ties its parts together."""
 
+from collections.abc import Sequence
+
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line
-from paperlathe_ingest.pdf.maths.stacks import meets_root
+from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
+
+CORNER = 0.9
+"""In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
+
+
+def frame_sides(rules: Sequence[Box], posts: Sequence[Box]) -> set[Box]:
+    """The rules and posts of boxes. A rule with a corner at each end is no part of a formula."""
+    corners: dict[int, list[tuple[float, Box]]] = {}
+    for post in posts:
+        for y in (post.y0, post.y1):
+            corners.setdefault(round(post.x), []).append((y, post))
+    sides: set[Box] = set()
+    for rule in rules if corners else ():
+        left, right = (
+            [
+                post
+                for near in range(round(x - CORNER), round(x + CORNER) + 1)
+                for y, post in corners.get(near, ())
+                if abs(y - rule.y) < CORNER
+            ]
+            for x in (rule.x0, rule.x1)
+        )
+        if left and right:
+            sides.update([rule, *left, *right])
+    return sides
 
 
 def root_of(run: Line, hosts: dict[Line, Line]) -> Line:
@@ -14,6 +41,8 @@ def root_of(run: Line, hosts: dict[Line, Line]) -> Line:
 
 def claim_rule(rule: Box, close: list[Line], hosts: dict[Line, Line], inner: list[Box]) -> bool:
     """Gives a root's bar, a fraction's bar, an overline or an underscore to its text."""
+    if any(is_brace_fill(rule, run.glyphs) for run in close if run.y_gap(rule) < 1):
+        return True
     for run in close:
         if run.glyphs[0].text == "√" and meets_root(rule, run):
             run.rules.append(rule)
@@ -56,7 +85,11 @@ def _next_to(rule: Box, runs: list[Line]) -> list[Line]:
 def _claim_underscore(rule: Box, close: list[Line]) -> bool:
     for run in close:
         level = abs(rule.y - run.base) < 0.08 * run.size and 0.2 < rule.width / run.size < 0.55
-        if level and all(g.x_gap(rule) > -0.1 * g.size or g.text == "_" for g in run.glyphs):
+        if (
+            level
+            and not run.glyphs[0].floats
+            and all(g.x_gap(rule) > -0.1 * g.size or g.text == "_" for g in run.glyphs)
+        ):
             like = run.glyphs[0]
             run.glyphs.append(Glyph(*rule.edges, "_", run.base, run.size, like.face))
             run.x0, run.x1 = min(run.x0, rule.x0), max(run.x1, rule.x1)

@@ -32,19 +32,23 @@ BOLD = (
     r"bold|black(?!board)|heavy|demi|-medi(?!um)|^(cm|sf|ec)(ss)?(bx|b\d|bi|sx|xc)|cmmib|cmbsy"
     r"|[tp]xb(mi|sy)|(libertine|biolinum)[to]?[bz]|simhei|heiti|[-,.]b[di]?$"
 )
-ITALIC = r"ital|obli|slant|^(cm|sf|ec)(bx)?(ti|sl|bi|ssi)|(libertine|biolinum)[to]?[bz]?i$|-b?it?$"
+ITALIC = (
+    r"ital|obli|slant|^(cm|sf|ec)(bx)?(ti|sl|bi|ssi)|(libertine|biolinum)[to]?[bz]?i$"
+    r"|[-.]b?it?(\+\w\w)?$|^advspsmi"
+)
 MONO = r"mono|courier|nimbusmon|^(cm|sf|ec)(sl|i)?tt|txtt|t1xtt|consol|menlo|typewriter|cursor"
 SMALL_CAPS = r"cmcsc|^(sf|ec)[cx]c|caps|-sc$"
 
 
-def _table(pairs: str) -> dict[str, str]:
+def name_table(pairs: str) -> dict[str, str]:
     words = pairs.split()
     return dict(zip(words[::2], words[1::2], strict=True))
 
 
 # TeX's fonts use names that Adobe's list lacks, or gives another meaning.
-TEX_NAMES = _table("""
-    Delta Δ Omega Ω mu μ epsilon1 ϵ lscript ℓ weierstrass ℘ vector ⃗ tie ⁀ star ⋆ pi1 ϖ rho1 ϱ
+TEX_NAMES = name_table("""
+    Delta Δ Delta1 Δ Gamma1 Γ Theta1 Θ Lambda1 Λ Xi1 Ξ Pi1 Π Sigma1 Σ Phi1 Φ Psi1 Ψ Omega1 Ω
+    Omega Ω mu μ epsilon1 ϵ lscript ℓ weierstrass ℘ vector ⃗ tie ⁀ star ⋆ pi1 ϖ rho1 ϱ
     partialdiff ∂ circledot ⊙ circleminus ⊖ circledivide ⊘ circlecopyrt ◯ openbullet ∘ minusplus ∓
     diamondmath ⋄ equivasymptotic ≍ precedesequal ⪯ followsequal ⪰ lessmuch ≪ greatermuch ≫
     follows ≻ arrownortheast ↗ arrowsoutheast ↘ arrownorthwest ↖ arrowsouthwest ↙ similarequal ≃

@@ -1,14 +1,23 @@
 """Rows and columns inside tall brackets: matrices, cases and binomials."""
 
+from itertools import takewhile
+
 from paperlathe_ingest.pdf.geometry import Box, around, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.maths.atoms import Atom, centre_on, combine, swap
-from paperlathe_ingest.pdf.maths.linear import anchor_of, fence_pairs, linear, rows_of
+from paperlathe_ingest.pdf.maths.linear import SMALLER, anchor_of, fence_pairs, linear, rows_of
 
 MATRICES = {"()": "pmatrix", "[]": "bmatrix", "{}": "Bmatrix", "||": "vmatrix", "‖‖": "Vmatrix"}
 
+COLUMN_GAP = 0.7
+"""In ems: wider than the space round a relation, and narrower than that between columns."""
+SMALL_COLUMN_GAP = 0.3
+"""The same in script type, which has no space round its signs."""
+SMALL_PADDING = 0.1
+"""In ems: a small matrix stands further from its brackets, and a binomial does not."""
+
 
 def fold_grids(atoms: list[Atom]) -> None:
-    for left, right in fence_pairs(atoms):
+    for left, right in [*_small_grids(atoms), *fence_pairs(atoms)]:
         if left not in atoms or (right and right not in atoms):
             continue
         room = Box(left.x, left.y0 - 1, right.x if right else float("inf"), left.y1 + 1)
@@ -21,6 +30,25 @@ def fold_grids(atoms: list[Atom]) -> None:
         whole = combine(_latex(left, right, rows), parts, anchor_of(inside))
         whole.size = max(whole.size, left.size)
         swap(atoms, parts, centre_on(whole, left.y))
+
+
+def _small_grids(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:
+    """Ordinary brackets are tall enough for two rows of script type."""
+    pairs: list[tuple[Atom, Atom | None]] = []
+    for left in (a for a in atoms if not a.floats and a.text in ("(", "[", "{", "|")):
+        after = left_to_right(a for a in atoms if a.x0 > left.x and a.y_gap(left) < 0)
+        inside = list(takewhile(lambda atom: _is_small(atom, left), after))  # noqa: B023
+        if not 1 < len(inside) < len(after):
+            continue
+        right = after[len(inside)]
+        padded = inside[0].x0 - left.x1 > SMALL_PADDING * left.size
+        if left.text + right.text in MATRICES and not right.floats and padded:
+            pairs.append((left, right))
+    return pairs
+
+
+def _is_small(atom: Atom, fence: Atom) -> bool:
+    return atom.size < SMALLER * fence.size
 
 
 def _without_tail(inside: list[Atom], brace: Atom) -> list[Atom]:
@@ -36,7 +64,9 @@ def _without_tail(inside: list[Atom], brace: Atom) -> list[Atom]:
 
 
 def _latex(left: Atom, right: Atom | None, rows: list[list[Atom]]) -> str:
-    cells = _cells(rows)
+    everything = [atom for row in rows for atom in row]
+    small = right is not None and all(_is_small(a, left) and not a.floats for a in everything)
+    cells = _cells(rows, SMALL_COLUMN_GAP if small else COLUMN_GAP)
     body = " \\\\ ".join(" & ".join(row).rstrip(" &") for row in cells)
     if not right:
         if left.text == "{" and len(cells[0]) <= 2:
@@ -44,23 +74,26 @@ def _latex(left: Atom, right: Atom | None, rows: list[list[Atom]]) -> str:
         array = f"\\begin{{array}}{{{'l' * len(cells[0])}}} {body} \\end{{array}}"
         return f"\\left{left.latex}{array}\\right."
     name = MATRICES.get(left.text + right.text)
-    if name == "pmatrix" and [len(row) for row in cells] == [1, 1] and _is_binomial(rows):
+    padded = around(everything).x0 - left.x1 > SMALL_PADDING * left.size
+    stacked = name == "pmatrix" and [len(row) for row in cells] == [1, 1]
+    if stacked and (not padded if small else _is_binomial(rows)):
         return f"\\binom{{{cells[0][0]}}}{{{cells[1][0]}}}"
-    if name:
+    if name and not small:
         return f"\\begin{{{name}}} {body} \\end{{{name}}}"
-    return f"\\left{left.latex} \\begin{{matrix}} {body} \\end{{matrix}} \\right{right.latex}"
+    name = "smallmatrix" if small else "matrix"
+    return f"\\left{left.latex} \\begin{{{name}}} {body} \\end{{{name}}} \\right{right.latex}"
 
 
 def _is_binomial(rows: list[list[Atom]]) -> bool:
-    """Its two parts are further apart than the rows of a matrix, or much closer in a line."""
+    """Its two parts are further apart than the rows of a matrix."""
     top, bottom = anchor_of(rows[0]), anchor_of(rows[1])
     pitch = (bottom.base - top.base) / top.size
-    return 1.33 < pitch < 1.42 or top.size < 8.5
+    return 1.33 < pitch < 1.42
 
 
-def _cells(rows: list[list[Atom]]) -> list[list[str]]:
+def _cells(rows: list[list[Atom]], gap: float) -> list[list[str]]:
     everything = [atom for row in rows for atom in row]
-    columns = split_at_gaps(everything, 0.7 * anchor_of(everything).size)
+    columns = split_at_gaps(everything, gap * anchor_of(everything).size)
     return [
         [linear(left_to_right(atom for atom in column if atom in row)) for column in columns]
         for row in rows

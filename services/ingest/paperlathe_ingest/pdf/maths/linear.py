@@ -9,6 +9,8 @@ from paperlathe_ingest.pdf.maths.atoms import Atom, combine
 from paperlathe_ingest.pdf.maths.symbols import BINARY, CLOSING, FUNCTIONS, OPENING, RELATIONS
 
 SMALLER = 0.88
+SAME_HEIGHT = 0.25
+"""In ems: less than the step between two sizes of a bracket."""
 MAX_DEPTH = 6
 MARKS = ("*", "′", "″")
 UPRIGHT = re.compile(r"\\mathrm\{(\w+)\}")
@@ -235,7 +237,7 @@ def fence_pairs(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:
     for atom in left_to_right(a for a in atoms if a.floats and len(a.text) == 1):
         level = [a for a in opened if abs(a.axis - atom.axis) < 0.3 * atom.size]
         bar = atom.text in "|‖"
-        if level and (level[-1].text == atom.text if bar else atom.text in CLOSING):
+        if level and (_closes(atom, level[-1], atoms) if bar else atom.text in CLOSING):
             partner = next((a for a in reversed(level) if bar or a.text in OPENING), level[-1])
             for inner in level[level.index(partner) :]:
                 opened.remove(inner)
@@ -243,3 +245,12 @@ def fence_pairs(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:
         elif bar or atom.text in OPENING:
             opened.append(atom)
     return pairs + [(atom, None) for atom in reversed(opened)]
+
+
+def _closes(bar: Atom, opened: Atom, atoms: list[Atom]) -> bool:
+    """A bar closes one of its own height, unless it comes where an operand must start."""
+    if bar.text != opened.text or abs(bar.height - opened.height) > SAME_HEIGHT * bar.size:
+        return False
+    between = [a for a in atoms if opened.x < a.x < bar.x and a.y_gap(bar) < 0]
+    last = max(between, key=lambda atom: atom.x1, default=None)
+    return last is not None and not (_is_sign(last) and _on_line(last, bar) and last.text != "·")

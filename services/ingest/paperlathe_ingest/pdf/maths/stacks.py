@@ -1,8 +1,10 @@
 """What is set above and below: accents, fractions, roots, limits and braces."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
+from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths import symbols
 from paperlathe_ingest.pdf.maths.atoms import Atom, centre_on, combine, swap, word_latex
 from paperlathe_ingest.pdf.maths.grids import fold_grids
@@ -10,26 +12,55 @@ from paperlathe_ingest.pdf.maths.linear import SMALLER, anchor_of, linear, stack
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERATORS, RELATIONS
 
 BRACE_TIPS = ("⏜", "⏝")
+BRACES = ("⏞", "⏟")
+THIN_SPACE = 0.26
+"""In ems: wider than the space inside "lim sup", and narrower than any between two limits."""
+CENTRED = 0.15
+"""In ems: how far a limit may be from the middle of the operator that it was set under."""
 
 
-def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> None:
-    """Replaces each vertical structure by one atom, working from the inside out."""
+def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> list[Box]:
+    """Replaces each vertical structure by one atom, working from the inside out.
+
+    Returns the rules that no structure explains.
+    """
     tips = [atom for atom in atoms if atom.text in BRACE_TIPS]
     if tips:
         # Some fonts fill a brace with macrons instead of rules.
         atoms[:] = [a for a in atoms if a.text != "¯" or all(a.y_gap(tip) > 0.5 for tip in tips)]
+    braces = _join_braces(atoms, tips)
     for accent in sorted((a for a in atoms if a.text in ACCENTS), key=lambda a: -a.y):
         _fold_accent(atoms, accent)
-    bars = [rule for rule in rules if not any(rule.near(tip, 0.5) for tip in tips)]
-    bars.sort(key=lambda bar: bar.width)
-    for index, bar in enumerate(bars):
-        if not _fold_root(atoms, bar):
-            _fold_bar(atoms, bar, bars[index + 1 :])
+    bars = [rule for rule in rules if not is_brace_fill(rule, tips)]
+    ordered = sorted([*bars, *braces], key=lambda bar: bar.width)
+    left = []
+    for index, bar in enumerate(ordered):
+        if isinstance(bar, Atom):
+            _fold_brace(atoms, bar, braces)
+        elif not _fold_root(atoms, bar) and not _fold_bar(atoms, bar, ordered[index + 1 :]):
+            left.append(bar)
     _fold_limits(atoms)
-    for level in cluster(tips, lambda tip: tip.y, 4):
+    return left
+
+
+def is_brace_fill(rule: Box, glyphs: Sequence[Glyph]) -> bool:
+    return any(glyph.text in BRACE_TIPS and rule.near(glyph, 0.5) for glyph in glyphs)
+
+
+def _join_braces(atoms: list[Atom], tips: list[Atom]) -> list[Atom]:
+    """TeX prints a brace as four tips, and an OpenType font as overlapping pieces."""
+    groups = []
+    for level in cluster(tips, lambda tip: tip.base, 0.5):
         level = left_to_right(level)
-        for start in range(0, len(level) - 3, 4):
-            _fold_brace(atoms, level[start : start + 4])
+        groups += [level[start : start + 4] for start in range(0, len(level) - 3, 4)]
+    for level in cluster((a for a in atoms if a.text in BRACES), lambda piece: piece.base, 0.5):
+        groups += split_at_gaps(level, 0)
+    braces = []
+    for group in groups:
+        text = "⏟" if group[0].text in "⏝⏟" else "⏞"
+        braces.append(combine(text, group, group[0], text))
+        swap(atoms, group, braces[-1])
+    return braces
 
 
 def _inner(atoms: list[Atom]) -> str:
@@ -114,11 +145,12 @@ def meets_root(bar: Box, sign: Box) -> bool:
     return abs(bar.x0 - sign.x1) < 1.6 and abs(bar.y - sign.y0) < 1.6
 
 
-def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> None:
+def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
     walls = [other.y for other in wider if other.spans(bar, 0.5)]
     top = max((y for y in walls if y < bar.y), default=float("-inf"))
     bottom = min((y for y in walls if y > bar.y), default=float("inf"))
     spanned = [a for a in atoms if bar.spans(a, 0.3 * a.size) and bar.x0 < a.x < bar.x1]
+    spanned = [atom for atom in spanned if atom.text not in BRACES]
     over = _touching(bar, [atom for atom in spanned if top < atom.y < bar.y])
     under = _touching(bar, [atom for atom in spanned if bar.y < atom.y < bottom])
     if over and under and _is_fraction(bar, over, under) and not _is_overline(bar, under, atoms):
@@ -133,6 +165,9 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> None:
     elif over and all(atom.face.maths for atom in over):
         latex = f"\\underline{{{_inner(over)}}}"
         swap(atoms, over, combine(latex, [*over, bar], anchor_of(over)))
+    else:
+        return False
+    return True
 
 
 def _is_fraction(bar: Box, over: list[Atom], under: list[Atom]) -> bool:
@@ -173,7 +208,30 @@ def _takes_limits(atom: Atom) -> bool:
     return named or atom.text in LARGE_OPERATORS or atom.latex == "\\mathbb{E}"
 
 
+def _join_operator_names(atoms: list[Atom]) -> None:
+    """Two words are one operator where a limit is centred under both, as in "lim sup"."""
+    words = [atom for atom in atoms if atom.letters]
+    for first, second in product(words, [w for w in words if w.text in ("sup", "inf", "lim")]):
+        if first not in atoms or second not in atoms:
+            continue
+        size, both = first.size, around([first, second])
+        if abs(first.base - second.base) > 0.5 or not 0 < second.x0 - first.x1 < THIN_SPACE * size:
+            continue
+        under = [a for a in atoms if a.size < SMALLER * size and 0 < a.y - both.y1 < 0.8 * size]
+        rows = [around(g) for g in split_at_gaps(under, THIN_SPACE * size)]
+        rows = [row for row in rows if row.x_gap(both) < 0]
+        name = first.text + second.text
+        shared = len(rows) == 1 and abs(rows[0].x - both.x) < CENTRED * size
+        if shared or (not rows and name in symbols.FUNCTIONS):
+            latex = f"\\operatorname*{{{first.text}\\,{second.text}}}"
+            whole = combine(latex, [first, second], first, name)
+            whole.latex = f"\\{name}" if name in symbols.FUNCTIONS else latex
+            whole.letters = first.letters + second.letters
+            swap(atoms, [first, second], whole)
+
+
 def _fold_limits(atoms: list[Atom]) -> None:
+    _join_operator_names(atoms)
     hosts = [a for a in atoms if _takes_limits(a) or a.text in RELATIONS]
     hosts.sort(key=lambda atom: (atom.text in RELATIONS, not atom.floats, atom.text == "arg"))
     for host in hosts:
@@ -248,16 +306,27 @@ def _centred_part(row: list[Atom], host: Atom, rivals: list[Atom]) -> list[Atom]
     return max(first or centred, key=len, default=row)
 
 
-def _fold_brace(atoms: list[Atom], tips: list[Atom]) -> None:
-    brace, size = around(tips), tips[0].size
-    others = [atom for atom in atoms if atom.text not in BRACE_TIPS]
-    down = 1 if tips[0].text == "⏝" else -1
+def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
+    size, down = brace.size, 1 if brace.text == "⏟" else -1
+    others = [atom for atom in atoms if atom.text not in BRACES]
     body = [a for a in others if brace.spans(a, 2) and down * (a.y - brace.y) < 0]
-    if not (body := _touching(brace, body, 1.2)):
+    if brace not in atoms or not (body := _touching(brace, body, 1.2)):
         return
-    small = [a for a in others if a.size < SMALLER * size and down * (a.y - brace.y) > 0]
-    note = _limit_row(small, combine("", tips, tips[0]), brace, [], 1.6 * size)
+    rivals = [
+        b for b in braces if b is not brace and b.text == brace.text and b.y_gap(brace) < size
+    ]
+    beyond = [a for a in others if down * (a.y - brace.y) > 0 and a not in body]
+    small = [atom for atom in beyond if atom.size < SMALLER * size]
+    note: list[Atom] = []
+    # A label has word spaces, and stands further off than a limit does.
+    front: Box = brace
+    while row := _limit_row([a for a in small if a not in note], brace, front, rivals, 1.6 * size):
+        note += row
+        front = around(row)
     name = "underbrace" if down > 0 else "overbrace"
-    whole = combine(f"\\{name}{{{_inner(body)}}}", [*body, *tips], anchor_of(body))
+    whole = combine(f"\\{name}{{{_inner(body)}}}", [*body, brace, *note], anchor_of(body))
+    whole.x0, whole.x1 = brace.x0, brace.x1
+    if all(atom.floats for atom in body):
+        whole.size = max(whole.size, size)
     whole.below, whole.above = (stacked(note), "")[::down]
-    swap(atoms, [*body, *tips, *note], whole)
+    swap(atoms, [*body, brace, *note], whole)

@@ -1,0 +1,168 @@
+"""Symbol fonts whose glyphs are not what their names say.
+
+Elsevier, Wiley, IEEE and others long printed with copies of TeX's fonts in which each glyph is
+named for its place in the font: `C20` is the 20th, and the sign in the place of "2" is `two`.
+"""
+
+import re
+from typing import NamedTuple
+
+from fontTools import agl
+
+from paperlathe_ingest.pdf.fonts import SYMBOL_CODES, UNKNOWN, Face, name_table
+
+ROOT_BAR = "\u23ba"
+"""A piece of the bar of a root, which these fonts print as a row of glyphs."""
+
+
+class Metrics(NamedTuple):
+    """In ems, upwards from the baseline."""
+
+    advance: float
+    low: float
+    high: float
+
+    @property
+    def height(self) -> float:
+        return self.high - self.low
+
+
+CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+GREEK_CAPITALS = "ΓΔΘΛΞΠΣΥΦΨΩ"
+# What stands in each place of TeX's three maths fonts.
+TEX_SYMBOLS = (
+    "−·×∗÷⋄±∓⊕⊖⊗⊘⊙◯∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338⊦∀∃¬∅ℜℑ⊤⊥ℵ"
+    f"{CAPITALS}∪∩⊎∧∨⊢⊣⌊⌋⌈⌉{{}}⟨⟩|‖↕⇕∖≀√∐∇∫⊔⊓⊑⊒§†‡¶♣♢♡♠"
+)
+TEX_LETTERS = (
+    f"{GREEK_CAPITALS}αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ↼↽⇀⇁ʿʾ▷◁0123456789.,</>⋆∂"
+    f"{CAPITALS}♭♮♯⌣⌢ℓ{CAPITALS.lower()}ıȷ℘\u20d7⁀"
+)
+TEX_EXTENSION = (
+    "()[]⌊⌋⌈⌉{}⟨⟩|‖/∖()()[]⌊⌋⌈⌉{}⟨⟩/∖()[]⌊⌋⌈⌉{}⟨⟩/∖/∖⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪|⎝⎠⎜⎟⟨⟩⨆⨆∮∮⨀⨀⨁⨁⨂⨂"
+    "∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√√√√‖↑↓⏜⏜⏝⏝⇑⇓"
+)
+TEX_ROMAN = dict(enumerate(GREEK_CAPITALS)) | {20: "ˇ", 21: "˘", 22: "¯", 95: "˙", 126: "˜"}
+# The advance, depth and height of TEX_SYMBOLS from place 33 on, in hundredths of an em.
+_SYMBOL_SIZES = """
+    100,-1,51 50,-19,69 50,-19,69 100,-1,51 100,-20,72 100,-22,70 78,4,46 100,-2,52 100,-2,52
+    61,-19,69 61,-19,69 100,-2,52 100,-20,72 100,-22,70 78,-1,44 28,4,56 100,-1,44 67,-4,54 67,-4,54
+    89,0,72 89,-22,50 0,-22,72 0,6,44 56,-2,69 56,0,69 67,9,36 50,-8,77 72,-2,72 72,-1,70 78,0,67
+    78,0,67 61,0,69 80,-5,72 66,-2,71 53,-2,70 77,0,68 53,-2,70 72,-3,68 59,-12,70 84,-5,68 54,0,68
+    68,-12,68 76,-2,70 69,-2,70 120,-5,70 82,-5,78 80,-2,70 70,-5,68 82,-12,70 85,-2,68 60,-2,70
+    54,-7,72 62,-3,68 61,-4,68 99,-4,68 71,0,68 67,-14,68 72,0,68 67,-2,60 67,-2,60 67,-2,60
+    67,-2,60 67,-2,60 61,0,69 61,0,69 44,-25,75 44,-25,75 44,-25,75 44,-25,75 50,-25,75 50,-25,75
+    39,-25,75 39,-25,75 28,-25,75 50,-25,75 50,-27,77 61,-27,77 50,-25,75 28,-8,58 83,-96,4 75,0,68
+    83,-3,68 42,-22,72 67,0,60 67,0,60 78,-14,64 78,-14,64 44,-20,70 44,-22,70 44,-20,70
+"""
+SYMBOL_METRICS = {
+    place: Metrics(*(int(number) / 100 for number in sizes.split(",")))
+    for place, sizes in enumerate(_SYMBOL_SIZES.split(), 33)
+}
+SAME_EDGE = 0.045
+"""In ems: more than copies of one glyph differ at the top or the bottom, less than others do."""
+BRACKET_HEIGHT = 0.8
+"""In ems: a bracket is taller, and a letter without a descender is not."""
+BELOW_BASELINE = 0.12
+"""In ems: brackets reach further down, and round letters do not."""
+LOW_INK = 0.2
+"""In ems: a full stop, a comma and TeX's hanging signs stay under it; any letter rises above."""
+HANGING = 0.5
+"""In ems: TeX's large signs hang further below the baseline than any descender."""
+WIDEST_DIGIT = 0.74
+"""In ems: wider than a digit of any text font, and narrower than an operator."""
+
+# Linotype's pi fonts number their glyphs.
+PI_NAMES = name_table("""
+    H11001 + H11002 − H11003 × H11004 ÷ H11005 = H11006 ± H11007 ∓ H11008 ∝ H11009 ∞ H11011 ∼
+    H11013 ≡ H11015 ≈ H11021 < H11022 > H11032 ′ H11033 ″ H11034 ° H11080 · H11128 ∂ H11349 ≤
+    H11350 ≥ H11545 + H11546 − H11549 = H11569 ∗ H11612 ∇ H20648 ‖ H20841 | H20849 ( H20850 )
+    H20851 [ H20852 ] H20853 { H20854 } H20855 ⟨ H20856 ⟩ H20858 ∑ H20862 / H20873 ( H20874 )
+    H20875 [ H20876 ] H20877 { H20878 } H20881 √ H20885 ∫ H9003 Γ H9004 Δ H9008 Θ H9011 Λ H9014 Ξ
+    H9016 Π H9018 Σ H9021 Φ H9023 Ψ H9024 Ω H9277 ϑ H9278 ϕ H9280 ϵ
+""") | {f"H{9251 + at}": letter for at, letter in enumerate("αβγδεζηθικλμνξοπρσςτυφχψω")}
+PI_OPERATORS = dict(zip("1234567#$", "+−×÷=±∓≤≥", strict=True))
+_SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
+_GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
+_PI_FONTS = re.compile(r"adv(pi|psmp|p000|.*msam|.*sym)|.*(mathematical|math|chemical)pi", re.I)
+_OPERATOR_FONTS = re.compile(r"mathematicalpi-one|.*greekwithmathp", re.I)
+
+
+def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple[str, Face]:
+    """The true character of a glyph that claims to be `text`, or UNKNOWN if it cannot be that."""
+    font = font.partition("+")[2] if font[6:7] == "+" else font
+    sign = face._replace(maths="symbols", italic=False)
+    if face.family.startswith("type3"):
+        return text, face
+    if name in PI_NAMES:
+        return PI_NAMES[name], sign
+    if found := _by_outline(name, text, size):
+        return found, face if found in ".," else sign
+    place = _place(name)
+    if place is not None and (placed := _by_place(font, place, face, size)):
+        return placed
+    if text.isascii() and text.isdigit() and size.advance > WIDEST_DIGIT and not face.maths:
+        if _OPERATOR_FONTS.match(font):
+            return PI_OPERATORS.get(text, UNKNOWN), sign
+        return (UNKNOWN, sign) if size.low > 0.02 or size.low < -0.05 else (text, face)
+    if _PI_FONTS.match(font) and text.isascii():
+        operator = _OPERATOR_FONTS.match(font) and PI_OPERATORS.get(text)
+        return operator or UNKNOWN, sign
+    return text, face
+
+
+def _place(name: str) -> int | None:
+    if re.fullmatch(r"C\d{1,3}", name):
+        place = int(name[1:])
+    else:
+        char = {"quoteleft": "`", "quoteright": "'"}.get(name) or str(agl.toUnicode(name))
+        place = ord(char) if len(char) == 1 else 128
+    return place if place < 128 else None
+
+
+def _by_outline(name: str, text: str, size: Metrics) -> str:
+    """The commonest signs are known in any font, since they look nothing like their names."""
+    bracket = size.height > BRACKET_HEIGHT and size.low < -BELOW_BASELINE
+    narrow = size.advance < size.height / 2
+    if bracket and narrow and size.high > LOW_INK:
+        if found := {"ð": "(", "Þ": ")", "½": "["}.get(text, "]" * (name == "C138")):
+            return found
+    if text == "¼" and size.low > BELOW_BASELINE / 2 and size.height < size.advance / 2:
+        return "="
+    if text == "þ" and size.height < size.advance:
+        return "+"
+    if text in (";", ":") and size.high < LOW_INK:
+        return "," if text == ";" else "."
+    if name == "ffi" and size.height < LOW_INK:
+        return ROOT_BAR
+    return "/" if text == "=" and bracket else ""
+
+
+def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Face] | None:
+    font = font.lower()
+    hangs = size.low < -HANGING and size.high < LOW_INK and not face.maths
+    if hangs or font.startswith("advp4c4e46"):
+        return TEX_EXTENSION[place], face._replace(maths="extension", italic=False)
+    if not font.startswith("adv"):
+        return None
+    if font.startswith("advp4c4e51"):
+        return TEX_LETTERS[place], face._replace(maths="letters", italic=True)
+    if font.startswith(("advp4c4e59", "advp4c4e40")):
+        roman = face._replace(bold=font.startswith("advp4c4e40"))
+        return (
+            (TEX_ROMAN.get(place, chr(place)), roman) if place in TEX_ROMAN or place > 32 else None
+        )
+    if _GREEK_FONTS.match(font) and chr(place).isalpha():
+        return SYMBOL_CODES[place], face._replace(maths="symbols")
+    known, text = bool(_SYMBOL_FONTS.match(font)), TEX_SYMBOLS[place]
+    # Capitals, and the quantifiers in the places of 8 and 9, have the size of ordinary text.
+    telling = text not in CAPITALS + "∀∃"
+    if (known and place < 33) or ((known or telling) and _is_sized_as(size, place)):
+        return text, face._replace(maths="mathcal" if text in CAPITALS else "symbols", italic=False)
+    return None
+
+
+def _is_sized_as(size: Metrics, place: int) -> bool:
+    if not (usual := SYMBOL_METRICS.get(place)):
+        return False
+    return all(abs(a - b) < SAME_EDGE for a, b in zip(size, usual, strict=True))
