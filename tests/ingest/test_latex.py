@@ -129,7 +129,7 @@ def test_tables_lists_and_footnotes(paper):
     assert of_kind(document, "table", "caption", "text") == [
         (
             "Table 1: Rates",
-            "| Wood | Speed |  |\n| --- | --- | --- |\n| Oak & elm | $\\vert x\\vert$ | 2 |",
+            "| Wood | Speed | Speed |\n| --- | --- | --- |\n| Oak & elm | $\\vert x\\vert$ | 2 |",
         )
     ]
     assert of_kind(document, "list") == ["1. One\n   - Inner\n2. Two"]

@@ -2,17 +2,22 @@
 
 import re
 
-from paperlathe.document import Block
+from paperlathe.document import Block, Grid
 from paperlathe.errors import InputError
 from paperlathe.text import decode
 from paperlathe_ingest.latex import bibliography
+from paperlathe_ingest.latex.algorithms import Pseudocode
 from paperlathe_ingest.latex.body import Body
 from paperlathe_ingest.latex.cursor import extract, rows
+from paperlathe_ingest.latex.drawings import without_drawings
 from paperlathe_ingest.latex.expand import Expander
 from paperlathe_ingest.latex.files import Files
 from paperlathe_ingest.latex.floats import Floats
+from paperlathe_ingest.latex.invisible import without_invisible
+from paperlathe_ingest.latex.maths import Equations
 from paperlathe_ingest.latex.numbering import Numbering
 from paperlathe_ingest.latex.prose import Prose
+from paperlathe_ingest.latex.tabular import on_one_page
 from paperlathe_ingest.reading import Reading
 
 _BEGIN, _END = "\\begin{document}", "\\end{document}"
@@ -43,10 +48,13 @@ def main_file(files: dict[str, bytes]) -> str | None:
 def read_latex(upload: dict[str, bytes], main: str) -> Reading:
     files, reading = Files(upload, main), Reading([])
     source = Expander(files, reading.warnings).expand(main)
-    latex = _document(source)
+    latex = on_one_page(without_invisible(without_drawings(_document(source)), source))
     numbering = Numbering(source, has_chapters=bool(re.search(r"\\chapter\s*[\[{]", latex)))
     prose = Prose(numbering)
-    body = Body(prose, numbering, Floats(files, source, prose, numbering, reading.crops))
+    equations = Equations(numbering)
+    pseudocode = Pseudocode(prose, numbering, equations, source)
+    floats = Floats(files, source, prose, numbering, pseudocode, reading.crops)
+    body = Body(prose, numbering, equations, floats)
     front = _front_matter(source, prose)
     body.read(extract(latex, "(?:icml)?title|author")[0])
     body.end_paragraph()
@@ -94,4 +102,21 @@ def _references(entries: list[bibliography.Entry], prose: Prose) -> list[Block]:
 
 def _resolved(block: Block, numbering: Numbering) -> Block:
     fields = {"text": block.text, "caption": block.caption, "label": block.label}
-    return block.model_copy(update={k: v and numbering.resolve(v) for k, v in fields.items()})
+    resolved = {k: v and numbering.resolve(v) for k, v in fields.items()}
+    grids = tuple(_resolved_grid(grid, numbering) for grid in block.grids)
+    return block.model_copy(update={**resolved, "grids": grids})
+
+
+def _resolved_grid(grid: Grid, numbering: Numbering) -> Grid:
+    cells = tuple(
+        cell.model_copy(
+            update={
+                "text": numbering.resolve(cell.text),
+                "heads": tuple(map(numbering.resolve, cell.heads)),
+                "labels": tuple(map(numbering.resolve, cell.labels)),
+            }
+        )
+        for cell in grid.cells
+    )
+    title = grid.title and numbering.resolve(grid.title)
+    return grid.model_copy(update={"cells": cells, "title": title})

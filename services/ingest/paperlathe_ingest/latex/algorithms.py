@@ -2,10 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
+from paperlathe_ingest.latex.code import read_listing
 from paperlathe_ingest.latex.cursor import Cursor
+from paperlathe_ingest.latex.maths import DISPLAYS, Equations
 from paperlathe_ingest.latex.numbering import Numbering
 from paperlathe_ingest.latex.prose import PIECE, Prose
+from paperlathe_ingest.latex.tokens import CODE
 
 _OPENERS = {
     "if": "if {} then",
@@ -38,15 +42,26 @@ _WORDS = {
 _WORDS |= {"kwto": " to ", "kwret": " return "}
 _DECLARATION = re.compile(r"\\SetKw(\w*)\s*\{(\w+)\}\s*\{([^{}]*)\}(?:\{[^{}]*\})*")
 _SIDE_COMMENT = re.compile(r"\((?=\\tc)(.*?)\)(?=\s*\{)", re.S)
+_DISPLAY_NAMES = re.compile(rf"{DISPLAYS.pattern}|subequations")
+DISPLAY = re.compile(rf"\\begin\{{({_DISPLAY_NAMES.pattern})\}}.*?\\end\{{\1\}}", re.S)
 INDENT = "  "
 
 
+class _Line(NamedTuple):
+    depth: int
+    counted: bool
+    """Whether it takes a number."""
+    parts: list[str]
+    verbatim: bool = False
+
+
 class Pseudocode:
-    def __init__(self, prose: Prose, numbering: Numbering, source: str) -> None:
-        self._prose, self._numbering = prose, numbering
+    def __init__(
+        self, prose: Prose, numbering: Numbering, equations: Equations, source: str
+    ) -> None:
+        self._prose, self._numbering, self._equations = prose, numbering, equations
         self._declared = {name: (kind, text) for kind, name, text in _DECLARATION.findall(source)}
-        self._lines: list[tuple[int, bool, list[str]]] = []
-        """The depth of each, whether it takes a number, and its text."""
+        self._lines: list[_Line] = []
         self._depth = 0
         self._flat = False
 
@@ -56,27 +71,29 @@ class Pseudocode:
         self._new_line(counted=False)
         self._walk(_DECLARATION.sub("", body))
         # Numbers are shown where the paper prints them in this way, or refers to them.
-        numbered = re.search(r"\{algorithmic\}\s*\[[1-9]|\\label\b", body)
+        numbered = re.search(r"\{algorithmic\}\s*\[[1-9]|\\label\b", DISPLAY.sub("", body))
         return "\n".join(self._printed(bool(numbered)))
 
     def _counted(self) -> list[bool]:
         return [
-            counted if self._flat else bool("".join(parts).strip())
-            for _, counted, parts in self._lines
+            counted if self._flat or verbatim else bool("".join(parts).strip())
+            for _, counted, parts, verbatim in self._lines
         ]
 
     def _printed(self, numbered: bool) -> Iterator[str]:
         number = 0
-        for (depth, _, parts), counted in zip(self._lines, self._counted(), strict=True):
+        for (depth, _, parts, verbatim), counted in zip(self._lines, self._counted(), strict=True):
             number += counted
-            if text := " ".join("".join(parts).split()):
+            if verbatim:
+                yield (" " * len(" 1: ") * numbered + INDENT * depth + parts[0]).rstrip()
+            elif text := " ".join("".join(parts).split()):
                 yield (f"{number:2}: " if numbered and counted else "") + INDENT * depth + text
 
     def _new_line(self, text: str = "", *, counted: bool = True) -> None:
-        self._lines.append((max(0, self._depth), counted, [text]))
+        self._lines.append(_Line(max(0, self._depth), counted, [text]))
 
     def _add(self, text: str) -> None:
-        self._lines[-1][2].append(text)
+        self._lines[-1].parts.append(text)
 
     def _walk(self, latex: str) -> None:
         cursor = Cursor(latex)
@@ -85,14 +102,50 @@ class Pseudocode:
             if name == "\\" or (not self._flat and (name == ";" or found[0].count("\n") > 1)):
                 self._prose.piece(found, cursor)
                 self._new_line(counted=False)
-            elif name == "begin" and latex.startswith("{algorithmic}", cursor.at):
-                cursor.argument()
-                cursor.optional()
+            elif name == "begin" and self._environment(cursor):
+                continue
+            elif found[0] in ("$$", "\\["):
+                self._display("displaymath", cursor.until("$" if found[0] == "$$" else "\\]"))
+                cursor.at += found[0] == "$$"
+            elif name == "item":
+                self._new_line(self._prose.line(cursor.optional() or "") + " ", counted=False)
             elif name == "label":
                 self._numbering.current = ("Line", str(sum(self._counted())))
                 self._numbering.label(cursor.argument())
             elif name in ("begin", "end") or not (name and self._keyword(name, cursor)):
                 self._add(self._prose.piece(found, cursor))
+
+    def _environment(self, cursor: Cursor) -> bool:
+        start, name = cursor.at, cursor.argument()
+        if name == "algorithmic":
+            cursor.optional()
+        elif DISPLAYS.fullmatch(name):
+            self._display(name, cursor.environment(name))
+        elif name == "subequations":
+            self._equations.group(opening=True)
+            self._walk(cursor.environment(name))
+            self._equations.group(opening=False)
+        elif re.fullmatch(CODE, name):
+            self._set_apart(read_listing(name, cursor.environment(name)).text.split("\n"), 0)
+        elif name in ("enumerate", "itemize", "description"):
+            cursor.optional()
+            inner = any("".join(line.parts).strip() for line in self._lines)
+            self._depth += inner
+            self._walk(cursor.environment(name))
+            self._depth -= inner
+            self._new_line(counted=False)
+        else:
+            cursor.at = start
+            return False
+        return True
+
+    def _display(self, environment: str, body: str) -> None:
+        blocks = self._equations.blocks(environment, body)
+        self._set_apart([f"${b.text}$" + (f" ({b.label})" if b.label else "") for b in blocks], 1)
+
+    def _set_apart(self, lines: list[str], indent: int) -> None:
+        self._lines += [_Line(max(0, self._depth) + indent, False, [line], True) for line in lines]
+        self._new_line(counted=False)
 
     def _keyword(self, name: str, cursor: Cursor) -> bool:
         lower = name.lower()
@@ -108,7 +161,7 @@ class Pseudocode:
                 self._new_line(counted=False)
         elif lower == "call":
             self._add(f"{self._inline(cursor.argument())}({self._inline(cursor.argument())})")
-        elif name == "RETURN" or (name == "Return" and "".join(self._lines[-1][2]).strip()):
+        elif name == "RETURN" or (name == "Return" and "".join(self._lines[-1].parts).strip()):
             self._new_line("return ")
         elif lower in _WORDS:
             self._add(_WORDS[lower])
@@ -123,7 +176,7 @@ class Pseudocode:
         self._new_line(counted=False)
         start = len(self._lines) - 1
         self._walk(latex)
-        text = " ".join("".join(line[2]) for line in self._lines[start:])
+        text = " ".join("".join(line.parts) for line in self._lines[start:])
         del self._lines[start:]
         return " ".join(text.split())
 

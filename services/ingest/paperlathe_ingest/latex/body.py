@@ -1,28 +1,30 @@
 """The body of a LaTeX document as blocks."""
 
 import re
-import textwrap
 from collections.abc import Iterable
 
 from paperlathe.document import Block, BlockKind
 from paperlathe_ingest.latex import bibliography
 from paperlathe_ingest.latex.cursor import Cursor, split
-from paperlathe_ingest.latex.floats import FLOATS, TABULAR, Floats
+from paperlathe_ingest.latex.floats import FLOATS, Floats
 from paperlathe_ingest.latex.maths import DISPLAYS, Equations
 from paperlathe_ingest.latex.numbering import SECTIONS, Numbering
 from paperlathe_ingest.latex.prose import LAYOUT_ARGUMENTS, PIECE, Prose
+from paperlathe_ingest.latex.tabular import TABULAR
+from paperlathe_ingest.latex.tokens import CODE
 from paperlathe_ingest.structure import tidy
 
 _LISTS = re.compile(r"(?:compact|inpara)?(?:itemize|enumerate|description|item|enum)\*?")
-_CODE = re.compile(r"[Vv]erbatim\*?|lstlisting|minted")
-_UNREAD = re.compile(r"comment|tikzpicture|picture|filecontents\*?|CCSXML")
+_UNREAD = re.compile(r"comment|filecontents\*?|CCSXML")
 _THEOREMS = re.compile(r"theorem|lemma|proposition|corollary|definition|remark|example|assumption")
 
 
 class Body:
-    def __init__(self, prose: Prose, numbering: Numbering, floats: Floats) -> None:
+    def __init__(
+        self, prose: Prose, numbering: Numbering, equations: Equations, floats: Floats
+    ) -> None:
         self._prose, self._numbering, self._floats = prose, numbering, floats
-        self._equations = Equations(numbering)
+        self._equations = equations
         self._run: list[str] = []
         self._markers: list[str] = []
         """One for each open list."""
@@ -117,11 +119,8 @@ class Body:
             self._extend(self._floats.blocks(kind[1], body.text[body.at :]))
         elif name == "minipage" and "\\captionof" in body.text:
             self._extend(self._floats.blocks("figure", body.text))
-        elif _CODE.fullmatch(name):
-            if body.text.startswith("["):
-                body.optional()
-            body.skip(name == "minted")
-            self._add("code", textwrap.dedent(body.text[body.at :]).strip("\n").rstrip())
+        elif re.fullmatch(CODE, name):
+            self._extend([self._floats.listing(name, body.text)])
         elif _LISTS.fullmatch(name):
             self._list(name, body.text)
         elif name == "thebibliography":

@@ -1,10 +1,18 @@
 """Walking through expanded LaTeX."""
 
 import re
+from collections.abc import Callable
+
+from paperlathe_ingest.latex.tokens import VERBATIM
 
 _NESTING = re.compile(
-    r"\\(?:begin|end)(?![A-Za-z])|\\item(?![A-Za-z])|\\tabularnewline|\\.|[{}&$\]]", re.S
+    r"\\(?:begin|end)(?![A-Za-z])|\\item(?![A-Za-z])|\\tabularnewline|\\.|[{}&$\];,]", re.S
 )
+LENGTH = (
+    r"\s*[-+]?\s*(?:[\d.]+\s*(?:pt|bp|pc|mm|cm|in|em|ex|mu|sp)"
+    r"|[\d.]*\s*\\(?:jot|[a-z]*(?:skip|skipamount|sep|height|width))|\\dimexpr[^\]]*)\s*"
+)
+_ROW_SPACE = re.compile(rf"\A\*?\s*\[{LENGTH}(?:(?:plus|minus){LENGTH})*\]|\A\*")
 _SINGLE = re.compile(r"\s*(\\[A-Za-z]+|\\.|[^}])?", re.S)
 _OPTIONAL = re.compile(r"[ \t]*\n?[ \t]*\[")
 _GROUP = re.compile(r"\s*\{")
@@ -82,8 +90,8 @@ def split(text: str, *separators: str) -> list[str]:
 
 
 def rows(text: str) -> list[str]:
-    parts = split(text, "\\\\", "\\tabularnewline")
-    return [re.sub(r"^\*?(\[[-+\d. ]+(?:[a-z]{2}|\\\w+)\])?", "", part).strip() for part in parts]
+    first, *rest = split(text, "\\\\", "\\tabularnewline")
+    return [first.strip(), *(_ROW_SPACE.sub("", part).strip() for part in rest)]
 
 
 def extract(text: str, command: str) -> tuple[str, list[str]]:
@@ -96,3 +104,31 @@ def extract(text: str, command: str) -> tuple[str, list[str]]:
         cursor.optional()
         arguments.append(cursor.argument())
     return "".join(kept) + text[cursor.at :], arguments
+
+
+def options_of(text: str) -> dict[str, str]:
+    """A list such as `language=C, caption={A, B}`."""
+    pairs = (option.partition("=") for option in split(text, ","))
+    return {key.strip(): re.sub(r"(?s)\A\{(.*)\}\Z", r"\1", v.strip()) for key, _, v in pairs}
+
+
+def rewrite(text: str, pattern: str, new: Callable[[re.Match[str], Cursor], str | None]) -> str:
+    """Replaces each match, and what `new` reads after it, unless `new` gives none.
+
+    Verbatim text is left alone.
+    """
+    cursor, kept, start = Cursor(text), [], 0
+    wanted = re.compile(rf"{pattern}|(?P<literal>{VERBATIM}|\\\\)", re.S)
+    while found := wanted.search(text, cursor.at):
+        cursor.at = found.end()
+        if found["literal"] or (replacement := new(found, cursor)) is None:
+            cursor.at = found.end()
+            continue
+        before = text[start : found.start()]
+        # A command just before must not run into the letters that now follow it.
+        joins = re.search(r"\\[A-Za-z]+\Z", before[-40:]) and not replacement.startswith(
+            ("{", "\\")
+        )
+        kept += [before, " " if joins else "", replacement]
+        start = cursor.at
+    return "".join(kept) + text[start:]

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from paperlathe.errors import InputError
+from paperlathe_ingest.latex.code import declared_listings
 from paperlathe_ingest.latex.files import Files
 from paperlathe_ingest.latex.tokens import Stream, tokenize, untokenize
 
@@ -11,14 +12,14 @@ _SPARE_TOKENS = 1_000_000
 _GROWTH = 10
 _DEFINERS = re.compile(
     r"\\(?:(?:re)?newcommand|providecommand|DeclareRobustCommand|[gex]?def|let"
-    r"|(?:re)?newenvironment|DeclareMathOperator|DeclarePairedDelimiter"
+    r"|(?:re)?newenvironment|DeclareMathOperator|DeclarePairedDelimiter|DeclareSIUnit"
     r"|(?:New|Renew|Provide|Declare)DocumentCommand)"
 )
 # Authors restyle these with TeX's internals; their meaning is what matters here.
 _FIXED = re.compile(
     r"\\(?:(?:sub)*(?:section|paragraph)|chapter|(?:icml)?title|author|maketitle|caption|label"
     r"|(?:eq|c|C|auto)?ref|cite[a-z]*|footnote|thanks|item|bibitem|begin|end|par|url|href|[aA]nd"
-    r"|AND|appendix|bibliography|newblock|input|doi|bibinfo|bibfield|\W"
+    r"|AND|appendix|bibliography|newblock|input|doi|bibinfo|bibfield|left|right|\W"
     r"|(?:end)?@(?:abstract|thebibliography|algorithm|algorithmic|table|figure|equation|itemize"
     r"|enumerate|proof))"
 )
@@ -42,6 +43,7 @@ class Expander:
         self._macros: dict[str, _Macro] = {}
         self._flags = {"\\iftrue": True, "\\iffalse": False, "\\ifpdf": True}
         self._loaded: set[str] = set()
+        self._listings: set[str] = set()
         self._folders: list[str] = []
         self._allowance = _SPARE_TOKENS
 
@@ -54,7 +56,11 @@ class Expander:
         return untokenize(out)
 
     def _load(self, path: str) -> list[str]:
-        tokens = tokenize(self._files.text(path))
+        text = self._files.text(path)
+        self._listings |= declared_listings(text)
+        for name in self._listings:
+            text = re.sub(rf"(\\(?:begin|end))\{{{name}\*?\}}", r"\1{lstlisting}", text)
+        tokens = tokenize(text)
         if path not in self._loaded:
             self._loaded.add(path)
             self._allowance += _GROWTH * len(tokens)
@@ -83,6 +89,8 @@ class Expander:
                 out.append(f"{token}{{{name}}}")
         elif token in ("\\input", "\\include", "\\subfile", "\\import", "\\subimport"):
             self._input(token, stream)
+        elif token in ("\\lstinputlisting", "\\inputminted", "\\verbatiminput", "\\VerbatimInput"):
+            out.append(self._input_code(token, stream))
         elif token in ("\\usepackage", "\\RequirePackage"):
             stream.optional()
             for name in stream.word().split(","):
@@ -118,6 +126,8 @@ class Expander:
         stream.push([token for part in parts for token in part])
 
     def _define(self, definer: str, stream: Stream, *, in_package: bool = False) -> None:
+        if definer == "\\DeclareSIUnit":
+            stream.optional()
         starred, name = stream.accept("*"), stream.word()
         if definer == "\\let":
             stream.accept("=")
@@ -157,10 +167,31 @@ class Expander:
                 tokens = tokenize(inner.partition("\\end{document}")[0])
             self._push(stream, tokens, f"The file {path}")
         elif name != "glyphtounicode":
-            self._warnings.append(
-                f"{name[:100]} is not in the upload, so its text is missing. "
-                "Give an archive of all the paper's files."
-            )
+            self._warn_of_missing(name)
+
+    def _input_code(self, command: str, stream: Stream) -> str:
+        options = untokenize(stream.optional() or [])
+        if command == "\\inputminted":
+            stream.argument()
+        name = untokenize(self._plain(stream.argument()))
+        if not (path := self._files.locate(name, [], self._folders[:3])):
+            self._warn_of_missing(name)
+            return " "
+        limits = dict(re.findall(r"(first|last)line\s*=\s*(\d{1,6})", options))
+        lines = self._files.text(path).split("\n")
+        code = "\n".join(
+            lines[int(limits.get("first", 1)) - 1 : int(limits.get("last", len(lines)))]
+        )
+        if path in self._loaded:
+            self._spend(len(code), f"The file {path}")
+        self._loaded.add(path)
+        return f"\\begin{{lstlisting}}[{options}]\n{code}\n\\end{{lstlisting}}"
+
+    def _warn_of_missing(self, name: str) -> None:
+        self._warnings.append(
+            f"{name[:100]} is not in the upload, so its text is missing. "
+            "Give an archive of all the paper's files."
+        )
 
     def _plain(self, tokens: list[str]) -> list[str]:
         """A file name may hold a macro for its folder."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from paperlathe.document import Block
+from paperlathe_ingest.latex import units
 from paperlathe_ingest.latex.cursor import Cursor, extract, rows, split
 from paperlathe_ingest.latex.numbering import Numbering, slot
 from paperlathe_ingest.structure import numeral
@@ -13,18 +14,26 @@ DISPLAYS = re.compile(
 )
 _UNNUMBERED = re.compile(r"\\(?:nonumber|notag|IEEEnonumber)(?![A-Za-z])")
 _NOISE = re.compile(
-    r"\\(?:ensuremath|qedhere|allowbreak|displaybreak|small|footnotesize)(?![A-Za-z])"
+    r"\\(?:ensuremath|qedhere|allowbreak|displaybreak|small|footnotesize|begingroup|endgroup"
+    r"|aftergroup\s*\\(?:egroup|endgroup)|mathopen\s*\{\}\s*(?:\\mathclose\s*\\bgroup)?"
+    r"|mathclose\s*\{\})(?:(?<=\W)|(?![A-Za-z]))"
 )
 
 
 def clean(latex: str) -> str:
-    latex = extract(latex, "label|vspace|color")[0]
-    latex = re.sub(r"\\textcolor\{[^{}]*\}", "", _NOISE.sub("", _UNNUMBERED.sub("", latex)))
+    latex = extract(units.in_maths(latex), "label|vspace|color|textcolor|mathcolor")[0]
+    latex = _NOISE.sub(_word_break, _UNNUMBERED.sub("", latex))
+    latex = re.sub(r"\\([be])group(?![A-Za-z])", lambda m: "{" if m[1] == "b" else "}", latex)
+    latex = re.sub(r"\\m(left|right)(?![A-Za-z])", r"\\\1", latex)
     latex = re.sub(r"\\eqref\{([^{}]*)\}", lambda m: f"({slot('ref', m[1])})", latex)
     latex = re.sub(r"\\ref\{([^{}]*)\}", lambda m: slot("ref", m[1]), latex)
     latex = re.sub(r"\\bm(?![A-Za-z])", r"\\boldsymbol", latex)
     latex = re.sub(r"(\\(?:begin|end))\{split\}", r"\1{aligned}", latex)
     return re.sub(r"(?<!\\)\\$", "", " ".join(latex.split()))
+
+
+def _word_break(noise: re.Match[str]) -> str:
+    return " " if noise.string[noise.end() : noise.end() + 1].isalpha() else ""
 
 
 class Equations:

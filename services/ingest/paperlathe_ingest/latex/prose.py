@@ -6,7 +6,8 @@ from functools import cache
 
 from pylatexenc.latex2text import LatexNodes2Text
 
-from paperlathe_ingest.latex.cursor import Cursor
+from paperlathe_ingest.latex import units
+from paperlathe_ingest.latex.cursor import LENGTH, Cursor
 from paperlathe_ingest.latex.maths import clean
 from paperlathe_ingest.latex.numbering import Numbering, slot
 from paperlathe_ingest.structure import tidy
@@ -23,7 +24,8 @@ _DROPPED = {
     name: count
     for count, names in {
         1: "vspace hspace color pagestyle thispagestyle bibliographystyle includegraphics index "
-        "phantom hphantom vphantom cline hhline rowcolor cellcolor graphicspath captionsetup "
+        "cdashline Xhline rowfont SetRow SetCell Block multirowcell multirowthead cline hhline "
+        "rowcolor cellcolor graphicspath captionsetup setminted fvset texttransparent transparent "
         "textcolor colorbox scalebox rotatebox raisebox parbox bibinfo bibfield hypersetup "
         "linespread pagenumbering inst orcidID IEEEauthorrefmark icmltitlerunning tikzset lstset "
         "printAffiliationsAndNotice addbibresource Description noalign theoremstyle setstretch "
@@ -31,8 +33,9 @@ _DROPPED = {
         "titlerunning authorrunning email affiliation institute date foreignlanguage natexlab",
         2: "setlength addtolength resizebox multicolumn multirow rule fontsize markboth "
         "icmlaffiliation icmlcorrespondingauthor icmlsetsymbol numberwithin counterwithin "
+        "lstdefinestyle lstdefinelanguage Xcline fcolorbox colorlet "
         "newtheorem newcolumntype addtocontents",
-        3: "definecolor addcontentsline specialrule crefname Crefname",
+        3: "rowcolors definecolor addcontentsline specialrule crefname Crefname",
     }.items()
     for name in names.split()
 }
@@ -49,6 +52,7 @@ _PLAIN = {
     "item": " ",
     "S": "§",
 }
+_PLAIN |= {"textpm": "±", "textminus": "−", "textless": "<", "textgreater": ">"}
 _PLAIN |= {"checkmark": "✓", "Checkmark": "✓", "XSolidBrush": "✗", "onedot": "."}
 _DINGBATS = {"51": "✓", "52": "✓", "55": "✗", "56": "✗"}
 _LIGATURES = {"---": "—", "--": "–", "``": "“", "''": "”", "`": "‘", "~": " "}
@@ -57,11 +61,15 @@ _LENGTH = re.compile(
 )
 _TAKES_LENGTH = re.compile(r"[vh]skip|kern|penalty|looseness|itemsep|parskip|parindent|tabcolsep")
 _RULE_TRIM = re.compile(r"(\[[^\]]*\])?(\([lr]*\))?")
-_BREAK_SPACE = re.compile(r"\*?(\[[-+\d. ]+[a-z]{2}\])?")
+_BREAK_SPACE = re.compile(rf"\*?(\[{LENGTH}\])?")
+_SIZED_BOXES = ("multirow", "multirowcell", "multirowthead", "raisebox", "rowcolor")
+_BOX_OPTION = re.compile(rf"\s*\[(?:{LENGTH}|[lcrtb]{{1,2}}|\\(?:height|depth))\]")
 _VERBATIM = re.compile(r"\*?(?:\{(.*?)\}|(.)(.*?)\2)")
 _SPACE = re.compile(r"[ \t]*")
+_PICTURE_SIZE = re.compile(r"\([\d.,\s]+\)")
 LAYOUT_ARGUMENTS = {"minipage": 1, "subfigure": 1, "subtable": 1, "multicols": 1, "adjustbox": 1}
 LAYOUT_ARGUMENTS |= {"tabular": 1, "tabularx": 2, "spacing": 1, "CJK": 2, "CJK*": 2}
+LAYOUT_ARGUMENTS |= {"turn": 1, "rotate": 1, "varwidth": 1, "tabular*": 2, "tblr": 1}
 
 
 class Prose:
@@ -93,7 +101,11 @@ class Prose:
             return unicodedata.normalize("NFC", letter + _ACCENTS[name]) if letter else name
         if name in _DROPPED:
             cursor.skip(_DROPPED[name])
+            while name in _SIZED_BOXES and cursor.match(_BOX_OPTION):
+                pass
             return ""
+        if re.fullmatch(units.COMMANDS, f"\\{name}"):
+            return self.line(units.quantity(name, cursor, maths=False) or "")
         if _TAKES_LENGTH.fullmatch(name):
             cursor.match(_LENGTH)
             return " "
@@ -153,9 +165,20 @@ class Prose:
                 cursor.argument()
                 return f"{text}, " if name == "icmlauthor" else text
             case "begin" | "end":
-                count = LAYOUT_ARGUMENTS.get(cursor.argument(), 0)
-                cursor.skip(count if name == "begin" else 0)
+                environment = cursor.argument()
+                cursor.skip(LAYOUT_ARGUMENTS.get(environment, 0) if name == "begin" else 0)
+                if name == "begin" and environment == "tablenotes":
+                    cursor.optional()
                 return " "
+            case "diagbox" | "backslashbox" | "slashbox":
+                cursor.optional()
+                return f"{self.line(cursor.argument())} / {self.line(cursor.argument())}"
+            case "tnote" | "tablenotemark" | "TblrNote":
+                return _maths(f"^{{{self.line(cursor.argument()).replace('$', '')}}}")
+            case "makebox" | "framebox":
+                cursor.match(_PICTURE_SIZE)
+                cursor.optional()
+                cursor.optional()
             case "ding":
                 return _DINGBATS.get(cursor.argument(), "•")
             case "cmidrule":
@@ -171,7 +194,10 @@ class Prose:
                 | "footnotemark"
                 | "hyperref"
                 | "subfloat"
-                | "makebox"
+                | "thead"
+                | "rothead"
+                | "rotcell"
+                | "bigstrut"
             ):
                 cursor.optional()
             case "\\":

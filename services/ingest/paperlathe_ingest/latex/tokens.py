@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable
 
-_TOKEN = re.compile(
-    r"\\begin\{(?P<raw>[Vv]erbatim\*?|lstlisting|minted|comment|filecontents\*?)\}"
-    r".*?(?:\\end\{(?P=raw)\}|\Z)"
+CODE = r"(?:[BL]?V|v|spv)erbatim\*?|lstlisting|minted|tcblisting"
+VERBATIM = (
+    rf"\\begin\{{(?P<raw>{CODE}|comment|filecontents\*?)\}}.*?(?:\\end\{{(?P=raw)\}}|\Z)"
     r"|\\(?:verb\*?|lstinline)(?P<bar>[^\w\s{\[])[^\n]*?(?P=bar)"
+)
+_TOKEN = re.compile(
+    rf"{VERBATIM}"
     r"|\\(?:url|href)\{[^{}\s#\\]*(?:[#\\][^{}\s\d][^{}\s]*)?\}(?<!\{\})"
     r"|(?P<comment>%[^\n]*(?:\n[ \t]*(?![ \t\n]))?)"
     r"|\\[A-Za-z@]+|\\.|#+\d|\s+|.",
