@@ -13,6 +13,7 @@ from paperlathe_ingest.pdf.fonts import UNKNOWN, Face, face_of, identify
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps, turned
 from paperlathe_ingest.pdf.ink import AXIS, Glyph, Ink
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, FENCES, LARGE_OPERATORS, PIECES
+from paperlathe_ingest.pdf.mislabelled import ROOT_BAR, Metrics, relabel
 from paperlathe_ingest.pdf.ocr import tidy_layer
 from paperlathe_ingest.pdf.visibility import (
     PAPER,
@@ -33,6 +34,8 @@ FAINTEST = 0.05
 """The opacity below which nothing is seen."""
 WORD_PICTURE = 3
 """In ems: an image no higher than this, with hidden text on it, is a picture of those words."""
+OVERPRINT = 0.07
+"""In ems: `\\pmb` shifts its copies of a glyph by less, and `|\\!|` sets two bars further apart."""
 NOWHERE = Box(-1e6, -1e6, -1e6, -1e6)
 
 
@@ -69,6 +72,9 @@ def read_ink(page: pymupdf.Page) -> Ink:
         ink.images = [image for image in ink.images if not _is_page_picture(image, ink)]
     else:
         ink.glyphs = _once_each(_with_pictured_words(ink, device.runs, shown, layer))
+    if bars := [glyph for glyph in ink.glyphs if glyph.text == ROOT_BAR]:
+        ink.glyphs = [glyph for glyph in ink.glyphs if glyph.text != ROOT_BAR]
+        ink.rules += [Box(*bar.edges) for bar in bars]
     ink.rules = _join_rules(ink.rules)
     _rescale_bitmap_fonts(ink.glyphs)
     smallest = SMALLEST_TYPE * min(ink.page.width, ink.page.height)
@@ -111,16 +117,20 @@ def _with_pictured_words(
 
 
 def _once_each(glyphs: list[Glyph]) -> list[Glyph]:
-    """Printing twice, or filling and then stroking, is how bold is faked."""
-    placed: dict[tuple[str, int, int], Glyph] = {}
+    """Printing two or three times, or filling and then stroking, is how bold is faked."""
+    kept: list[Glyph] = []
+    strips: dict[tuple[str, int], list[Glyph]] = {}
     for glyph in glyphs:
-        text, x, y = glyph.text, round(glyph.x0 * 2), round(glyph.base * 2)
-        twin = placed.get((text, x, y)) or placed.get((text, x - 1, y))
-        if twin := twin or placed.get((text, x + 1, y)):
-            twin.face = twin.face._replace(bold=True)
+        x, base, reach = glyph.x0, glyph.base, max(OVERPRINT * glyph.size, 0.75)
+        for twin in strips.get((glyph.text, int(x)), ()):
+            if -reach < twin.base - base < reach and -reach < twin.x0 - x < reach:
+                twin.face = twin.face._replace(bold=True)
+                break
         else:
-            placed[text, x, y] = glyph
-    return list(placed.values())
+            kept.append(glyph)
+            for strip in range(int(x - reach), int(x + reach) + 1):
+                strips.setdefault((glyph.text, strip), []).append(glyph)
+    return kept
 
 
 def _join_rules(rules: list[Box]) -> list[Box]:
@@ -376,12 +386,14 @@ def _shape(font: Any, gid: int, code: int) -> Shape:
     # A name in a Chinese encoding arrives with surrogates.
     name = name.encode("utf-8", "surrogateescape").decode("gbk", "replace").replace("黑体", "heiti")
     face = face_of(name, bool(mupdf.fz_font_is_bold(font)), bool(mupdf.fz_font_is_italic(font)))
-    text, face = identify(face, mupdf.fz_get_glyph_name2(font, gid), code)
+    glyph_name = mupdf.fz_get_glyph_name2(font, gid)
+    text, face = identify(face, glyph_name, code)
     ink = mupdf.fz_bound_glyph(font, gid, mupdf.FzMatrix())
     advance = mupdf.fz_advance_glyph(font, gid, 0)
     if ink.y1 - ink.y0 < 0.005:
         blank = text == UNKNOWN
         return Shape(" " if blank else text, face, 0, 0, advance, 0.7, advance)
+    text, face = relabel(name, glyph_name, text, face, Metrics(advance, ink.y0, ink.y1))
     return Shape(text, face, ink.x0, ink.y0, ink.x1, ink.y1, advance)
 
 

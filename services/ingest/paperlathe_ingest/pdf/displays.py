@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 
+from paperlathe_ingest.pdf.bars import frame_sides
 from paperlathe_ingest.pdf.columns import Column
 from paperlathe_ingest.pdf.fonts import Face
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
@@ -54,13 +55,13 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     for row in rows:
         apart = group and row.line.y_gap(around(r.line for r in group)) > 1.6 * typography.size
         if group and (apart or not row.display):
-            flow += _equations(group, sheet.rules)
+            flow += _equations(group, sheet)
             group = []
         if row.display:
             group.append(row)
         else:
             flow.append(row.line)
-    return flow + _equations(group, sheet.rules)
+    return flow + _equations(group, sheet)
 
 
 def _row(line: Line, column: Column) -> Row:
@@ -156,14 +157,16 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
     return gap < 0.9 * size and row.words == 0 and mathematical and row.line.width > 4 * size
 
 
-def _equations(group: list[Row], free: list[Box]) -> list[Line | Piece]:
+def _equations(group: list[Row], sheet: Sheet) -> list[Line | Piece]:
     glyphs = [glyph for row in group if row.body for glyph in row.body.glyphs]
     if not glyphs:
         return [row.line for row in group]
     area = around(glyphs)
     if glyphs[0].face.family == SCAN:
         return _scanned_equations(group)
-    rules = [rule for rule in free if area.holds(rule, 2) and area.spans(rule, 3)]
+    close = [rule for rule in sheet.rules if area.near(rule, sheet.typography.size)]
+    frames = frame_sides(close, sheet.ink.posts) if close else set()
+    rules = [r for r in close if area.holds(r, 2) and area.spans(r, 3) and r not in frames]
     rows = read_rows(glyphs, rules + [rule for row in group for rule in row.line.rules])
     numbers = [row for row in group if row.label]
     parts: dict[int, list[list[Atom]]] = {}

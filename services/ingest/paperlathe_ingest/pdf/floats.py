@@ -7,7 +7,13 @@ from paperlathe_ingest.pdf.captions import Caption, take_captions
 from paperlathe_ingest.pdf.geometry import Box, around
 from paperlathe_ingest.pdf.inline import line_text
 from paperlathe_ingest.pdf.lines import Line, levels_of, rows_of
-from paperlathe_ingest.pdf.listings import algorithm_text, code_text, is_code, is_pseudocode
+from paperlathe_ingest.pdf.listings import (
+    algorithm_text,
+    code_text,
+    is_code,
+    is_doubtful_algorithm,
+    is_pseudocode,
+)
 from paperlathe_ingest.pdf.regions import beside, pictures, ruled_algorithm, ruled_regions
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.tables import read_table
@@ -85,6 +91,7 @@ def _lift(sheet: Sheet, kind: BlockKind, box: Box, caption: Caption | None) -> N
         doubtful |= ragged
     elif kind == "algorithm":
         text = algorithm_text(rows_of(phrases))
+        doubtful |= is_doubtful_algorithm(rows_of(phrases), rules)
     elif kind == "code":
         text = code_text(rows_of(phrases))
     else:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from statistics import median
 
-from paperlathe_ingest.pdf.geometry import cluster
+from paperlathe_ingest.pdf.geometry import Box, around, cluster
 from paperlathe_ingest.pdf.inline import line_text
 from paperlathe_ingest.pdf.lines import Line, is_spaced
 
@@ -26,6 +26,12 @@ def is_code(rows: Sequence[Line]) -> bool:
 
 def is_pseudocode(rows: Sequence[Line]) -> bool:
     return sum(bool(KEYWORD.match(row.plain)) for row in rows) >= max(3, 0.25 * len(rows))
+
+
+def is_doubtful_algorithm(rows: Sequence[Line], rules: Sequence[Box]) -> bool:
+    """Whether a rule that is too short to divide the box belongs to no formula."""
+    size = median(row.size for row in rows)
+    return any(size < rule.width < 0.5 * around(rows).width for rule in rules)
 
 
 def code_text(rows: Sequence[Line]) -> str:

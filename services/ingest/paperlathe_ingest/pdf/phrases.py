@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.bars import claim_rule, root_of
+from paperlathe_ingest.pdf.bars import claim_rule, frame_sides, root_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
@@ -23,7 +23,7 @@ class Phrased(NamedTuple):
 
 def phrase_page(ink: Ink) -> Phrased:
     _lower_drop_caps(ink.glyphs)
-    return Phrased(ink, *find_phrases(ink.glyphs, ink.rules))
+    return Phrased(ink, *find_phrases(ink.glyphs, ink.rules, ink.posts))
 
 
 def _lower_drop_caps(glyphs: list[Glyph]) -> None:
@@ -38,7 +38,9 @@ def _lower_drop_caps(glyphs: list[Glyph]) -> None:
             capital.y0, capital.y1, capital.x1, after.spaced = after.y0, after.y1, after.x0, False
 
 
-def find_phrases(glyphs: Sequence[Glyph], rules: Sequence[Box]) -> tuple[list[Line], list[Box]]:
+def find_phrases(
+    glyphs: Sequence[Glyph], rules: Sequence[Box], posts: Sequence[Box] = ()
+) -> tuple[list[Line], list[Box]]:
     """The phrases, and the rules that belong to no formula."""
     runs = sorted(_runs(glyphs), key=lambda run: run.base)
     if runs and runs[0].glyphs[0].face.family == SCAN:
@@ -57,6 +59,7 @@ def find_phrases(glyphs: Sequence[Glyph], rules: Sequence[Box]) -> tuple[list[Li
 
     hosts: dict[Line, Line] = {}
     free: list[Box] = []
+    frames = frame_sides(rules, posts)
     for rule in sorted(rules, key=lambda rule: -rule.width):
         close = [run for run in nearby(rule.y, 30) if run.x_gap(rule) < 2]
         inner = (
@@ -64,7 +67,7 @@ def find_phrases(glyphs: Sequence[Glyph], rules: Sequence[Box]) -> tuple[list[Li
             if close
             else []
         )
-        if not claim_rule(rule, close, hosts, inner):
+        if rule in frames or not claim_rule(rule, close, hosts, inner):
             free.append(rule)
     fractions = [host for host in dict.fromkeys(hosts.values()) if not host.glyphs]
     for run in [*runs, *fractions]:

@@ -61,7 +61,7 @@ def open_sheet(phrased: Phrased, typography: Typography) -> Sheet:
     ink, phrases, rules = phrased
     columns = typography.columns or [Column(ink.page.x0 + 50, ink.page.x1 - 50)]
     if len(glyphs := _without_line_numbers(ink, columns)) < len(ink.glyphs):
-        phrases, rules = find_phrases(glyphs, ink.rules)
+        phrases, rules = find_phrases(glyphs, ink.rules, ink.posts)
     sheet = Sheet(ink, typography, columns, phrases, rules)
     for base in typography.running:
         heads = [p for p in sheet.phrases if abs(p.base - base) < 0.4 * p.size]
