@@ -48,7 +48,7 @@ def test_a_page_loses_its_furniture_and_keeps_its_content(tmp_path):
         <h2>1 Cuts</h2><div>Take 10<sup>-8</sup> of <b>it</b><!-- c -->, \(y\):
         \[z = 1\] <a href="https://example.org/code">code</a></div>
         <ul><li>A<ol><li>B</li></ol></li></ul><pre>if x:
-  y</pre><table><caption>Table 1: Rates</caption><tr><th rowspan=2>a<th>b<tr><td>2</table>
+  y</pre><table><caption>Table 1: Rates</caption><tr><th>a<th>b<tr><td>c<td>2</table>
         <footer>Legal</footer>"""),
         tmp_path,
     )
@@ -60,7 +60,7 @@ def test_a_page_loses_its_furniture_and_keeps_its_content(tmp_path):
         "code",
         "- A\n  1. B",
         "```\nif x:\n  y\n```",
-        "Table 1: Rates\n\n| a | b |\n| --- | --- |\n| a | 2 |",
+        "Table 1: Rates\n\n| a | b |\n| --- | --- |\n| c | 2 |",
     ]
     assert [link.url for link in document.links] == ["https://example.org/code"]
 
@@ -89,3 +89,37 @@ def test_latexml(tmp_path):
 def test_a_page_with_no_body_tag_is_read(tmp_path):
     document, _ = read("<!doctype html><title>Note</title><main><p>Some text.</p></main>", tmp_path)
     assert [block.text for block in document.blocks] == ["Note", "Some text."]
+
+
+def test_what_styles_hide_is_left_out(tmp_path):
+    document, _ = read(
+        page("""<style>.gone, #x { opacity: 0 } @media print { .kept { display: none } }
+        .dark { background: #123 }</style><p class="kept">The lathe turns the wood at
+        <span style="color: #FFF">1</span>38 turns<span class="gone">a</span> a
+        minute<span style="font-size:0px">b</span><i style="visibility:hidden">c</i>, and
+        <b class="dark"><font color="white">no faster</font></b>.</p>"""),
+        tmp_path,
+    )
+    assert of_kind(document, "paragraph") == [
+        "The lathe turns the wood at 38 turns a minute, and no faster."
+    ]
+
+
+TABLE = """<table><tfoot><tr><td>Ash<td>Fine<td>5.5<td>6.5</tfoot><thead>
+<tr><th colspan=2 rowspan=2>Wood<th colspan=2>Cut<tr><th>Dry<th>Wet</thead>
+<tbody><tr><td rowspan=0>Oak<td>Rough<td>1.5<td>2.5<tr><td>Fine<td>3.5<td>4.5</tbody></table>"""
+
+
+@pytest.mark.parametrize(
+    "source", [page(TABLE), page(f"<table><tr><td>{TABLE}</table>"), f"# Lathes\n\n{TABLE}"]
+)
+def test_a_table_keeps_its_spans(tmp_path, source):
+    table = read(source, tmp_path)[0].blocks[-1]
+    assert [cell.value for cell in table.find_cells(["Cut", "Wet"], ["Fine"])] == [4.5, 6.5]
+    assert [cell.value for cell in table.find_cells(["Dry"], ["Oak"])] == [1.5, 3.5]
+
+
+def test_a_page_with_only_the_abstract_names_the_pdf(tmp_path):
+    source = page('<meta name="citation_pdf_url" content="/a.pdf"><h1>Lathes</h1><p>They turn.</p>')
+    assert "only the abstract" in read(source, tmp_path)[1].warnings[0]
+    assert not read(source.replace("They turn.", "They turn. " * 900), tmp_path)[1].warnings

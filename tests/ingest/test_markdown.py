@@ -120,3 +120,10 @@ def test_urls_leave_their_sentence_behind():
         "https://github.com/o/r",
         "https://example.org/c",
     ]
+
+
+def test_a_pipe_table_becomes_a_grid(tmp_path):
+    source = "# T\n\nWood | Cost | a \\| b\n:-|-|-\nOak | **1.5** | 2 ± 1\n$|x|$ | 3 | 4"
+    table = read(source, tmp_path)[0].blocks[-1]
+    assert [(c.value, c.spread) for c in table.find_cells(["a | b"], ["Oak"])] == [(2, 1)]
+    assert [c.value for c in table.find_cells(["Cost"], ["$|x|$"])] == [3]

@@ -147,3 +147,67 @@ def test_without_libreoffice_the_message_says_what_to_do(tmp_path, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda _: None)
     with pytest.raises(InputError, match=r"needs LibreOffice.*save the file as \.docx"):
         read(RTF, tmp_path)
+
+
+def styled(text, look="", layout=""):
+    return f"<w:p><w:pPr>{layout}</w:pPr><w:r><w:rPr>{look}</w:rPr><w:t>{text}</w:t></w:r></w:p>"
+
+
+def table(*rows):
+    def cell(text, options="", look=""):
+        return f"<w:tc><w:tcPr>{options}</w:tcPr>{styled(text, look)}</w:tc>"
+
+    lines = ("".join(cell(*c.split("|")) for c in row) for row in rows)
+    return "<w:tbl>" + "".join(f"<w:tr>{line}</w:tr>" for line in lines) + "</w:tbl>"
+
+
+MONO, WHITE = '<w:rFonts w:ascii="Consolas"/>', '<w:color w:val="FFFFFF"/>'
+
+
+def test_paragraphs_in_a_monospace_font_are_code(tmp_path):
+    code = styled("if x:", MONO) + styled("y", MONO, '<w:ind w:left="720"/>') + "<w:p/>"
+    code += styled("\xa0\xa0z", MONO)
+    document, _ = read(docx(styled("The lathe does as follows.") + code), tmp_path)
+    assert of_kind(document, "code") == ["if x:\n    y\n\n  z"]
+    typed = docx(styled("The lathe does as follows.", MONO) + styled("It turns.", MONO))
+    assert not of_kind(read(typed, tmp_path)[0], "code")
+
+
+def test_word_text_that_cannot_be_seen_is_left_out(tmp_path):
+    hidden = (WHITE, "<w:vanish/>", '<w:sz w:val="2"/>')
+    body = "".join(styled("No.", look) for look in hidden) + styled("A.", '<w:vanish w:val="0"/>')
+    body += styled("B.", WHITE, '<w:shd w:fill="000000"/>')
+    assert of_kind(read(docx(body), tmp_path)[0], "paragraph") == ["A.", "B."]
+
+
+def test_merged_cells_in_word(tmp_path):
+    start, more = '<w:vMerge w:val="restart"/>', "|<w:vMerge/>"
+    group = f'Cut|<w:gridSpan w:val="2"/><w:shd w:fill="112233"/>|{WHITE}'
+    rows = [[f"Wood|{start}", f"Grit|{start}", group], [more, more, "Dry", "Wet"]]
+    rows += [[f"Oak|{start}", "Rough", "1.5", "2.5"], [more, "Fine", "3.5", "4.5"]]
+    block = read(docx(table(*rows)), tmp_path)[0].blocks[-1]
+    assert [cell.value for cell in block.find_cells(["Cut", "Wet"], ["Oak", "Fine"])] == [4.5]
+
+
+def test_merged_cells_and_code_on_a_slide(tmp_path):
+    def cell(text, span=""):
+        return f"<a:tc {span}><a:p>{run(text, 'a')}</a:p></a:tc>"
+
+    rows = [
+        cell("Wood", 'rowSpan="2"') + cell("Cut", 'gridSpan="2"') + cell("", 'hMerge="1"'),
+        cell("", 'vMerge="1"') + cell("Dry") + cell("Wet"),
+        cell("Oak") + cell("1.5") + cell("2.5"),
+    ]
+    shapes = (
+        f"<p:graphicFrame><a:tbl><a:tr>{'</a:tr><a:tr>'.join(rows)}</a:tr></a:tbl></p:graphicFrame>"
+    )
+    typed = '<a:p><a:r><a:rPr><a:latin typeface="Menlo"/></a:rPr><a:t>{}</a:t></a:r></a:p>'.format
+    shapes += f"<p:sp><p:txBody>{typed('if x:')}{typed('  y')}</p:txBody></p:sp>"
+    parts = {
+        "p.xml": xml("p:presentation", '<p:sldIdLst><p:sldId r:id="slide1"/></p:sldIdLst>'),
+        "_rels/p.xml.rels": relationships(slide1="s.xml"),
+        "s.xml": xml("p:sld", f"<p:cSld><p:spTree>{shapes}</p:spTree></p:cSld>"),
+    }
+    *_, grid, code = read(office("p.xml", parts), tmp_path)[0].blocks
+    assert [cell.value for cell in grid.find_cells(["Cut", "Wet"], ["Oak"])] == [2.5]
+    assert (code.kind, code.text) == ("code", "if x:\n  y")

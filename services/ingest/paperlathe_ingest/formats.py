@@ -8,7 +8,7 @@ from paperlathe.errors import InputError
 from paperlathe.text import decode, is_binary
 from paperlathe_ingest.reading import Reading
 
-Format = Literal["pdf", "archive", "legacy", "image", "html", "latex", "markdown", "binary"]
+Format = Literal["pdf", "archive", "legacy", "image", "html", "jats", "latex", "markdown", "binary"]
 
 MB = 1 << 20
 LIGHT_BYTES = 32 << 10
@@ -21,6 +21,11 @@ _SIGNATURES: list[tuple[Format, bytes]] = [
 ]
 _HTML = re.compile(
     r"\s*(?:<\?xml[^>]*>\s*|<!--(?:(?!-->).)*-->\s*)*<(\w+|!doctype html)", re.I | re.S
+)
+_JATS = re.compile(
+    r"\s*<(?:\?xml|!--|!DOCTYPE (?:article|pmc)|article|pmc-articleset|OAI-PMH).{0,8000}?"
+    r"<front[\s>].{0,20000}?<article-meta[\s>]",
+    re.S,
 )
 _LATEX = re.compile(
     r"^[ \t]*\\(?:document(?:class|style)|begin\{(?:document|abstract)\}|(?:sub)*section\*?\{)",
@@ -41,6 +46,8 @@ def sniff(data: bytes) -> Format:
     if is_binary(data):
         return "binary"
     text = decode(data[:_SNIFFED_BYTES])
+    if _JATS.match(text):
+        return "jats"
     marked_down = re.search(r"^(?:#{1,6} \S|```)", text, re.M)
     if tag := _HTML.match(text):
         whole = tag[1].lower() in ("!doctype html", "html", "head", "body", "meta")

@@ -8,19 +8,19 @@ from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
-from paperlathe.document import Block, BlockKind
+from paperlathe.document import Block
 from paperlathe_ingest.reading import Reading
-from paperlathe_ingest.structure import caption_label, equation, organise
+from paperlathe_ingest.structure import (
+    TRAILING_NUMBER,
+    caption_label,
+    equation,
+    organise,
+    split_maths,
+)
+from paperlathe_ingest.tables import build_grid, place_rows, table_block
 
 _OPENING = re.compile(
     r"\$\$|\\\[(?!\d+\\\])|\\begin\{((?:equation|align|gather|multline|eqnarray)\*?)\}"
-)
-_NUMBER = r"[ \t]*(?:\((\w[\w.-]{0,8})\))?"
-_DISPLAY = re.compile(
-    r"(`+)[^`]+\1|\$[^$\n]{0,200}[^$\s]\$"
-    rf"|(?<!\\)(?:\$\$(.{{1,5000}}?)\$\$|\\\[(?=[^\]]{{0,200}}[=^_])(.{{1,2000}}?)\\\])"
-    rf"{_NUMBER}",
-    re.S,
 )
 _FRONT_MATTER = re.compile(
     r"\s*---[ \t]*\n((?:[\w-]+:.*\n)(?:(?:[\w-]+:|[ \t#-]).*\n|\n)*?)---[ \t]*\n"
@@ -79,7 +79,9 @@ def _display(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     if stop < 0:
         return False
     last = start + state.src.count("\n", begin, stop)
-    rest = re.fullmatch(_NUMBER + r"[\s.,]*", state.src[stop + len(closing) : state.eMarks[last]])
+    rest = re.fullmatch(
+        TRAILING_NUMBER + r"[\s.,]*", state.src[stop + len(closing) : state.eMarks[last]]
+    )
     if not rest:
         return False
     if not silent:
@@ -108,17 +110,36 @@ def _blocks(token: Token, inner: list[Token], source: str) -> Iterator[Block]:
                 pseudo = language in ("algorithm", "pseudocode")
                 yield Block(kind="algorithm" if pseudo else "code", text=token.content.rstrip())
         case "table_open":
-            yield Block(kind="table", text=source)
+            yield _pipe_table(source)
         case "bullet_list_open" | "ordered_list_open":
             yield Block(kind="list", text=source)
         case "html_block" if re.match(r"\s*<table", source, re.I):
-            yield Block(kind="table", text=source)
+            from paperlathe_ingest.web import read_fragment
+
+            yield from read_fragment(source)
         case "html_block":
             yield from _paragraph(re.sub(r"^\s*<!--.*?-->", "", source, flags=re.S))
         case "blockquote_open":
             yield Block(kind="paragraph", text=source)
         case "paragraph_open" | "definition":
             yield from _paragraph(source)
+
+
+def _pipe_table(source: str) -> Block:
+    head, divider, *body = source.split("\n")
+    width = len(_cells(divider, 0))
+    rows = [_cells(line, width) for line in (head, *body)]
+    return table_block([build_grid(place_rows(rows), head_rows=1)])
+
+
+def _cells(line: str, width: int) -> list[str]:
+    """Authors seldom escape the bars in maths and code, which gives a row too many cells."""
+    line = re.sub(r"^\||(?<!\\)\|$", "", line.strip())
+    cells = re.split(r"(?<!\\)\|", line)
+    if len(cells) > width:
+        cells = re.findall(r"((?:\$[^$]*\$|`[^`]*`|\\\||[^|])*)\|", line + "|")
+    # In maths `\|` is a norm's bars.
+    return [re.sub(r"(\$[^$]*\$)|\\\|", lambda m: m[1] or "|", cell) for cell in cells]
 
 
 def _paragraph(source: str) -> Iterator[Block]:
@@ -128,25 +149,6 @@ def _paragraph(source: str) -> Iterator[Block]:
     yield from split_maths(
         source, "footnote" if re.match(r"\[\^[^\]]+\]:", source) else "paragraph"
     )
-
-
-def split_maths(source: str, kind: BlockKind = "paragraph") -> Iterator[Block]:
-    """Prose, and the TeX displays in the middle of it as equations."""
-    start = 0
-    for found in _DISPLAY.finditer(source):
-        if latex := found[2] or found[3]:
-            yield from _prose(kind, source[start : found.start()])
-            yield equation(latex, found[4])
-            start = found.end()
-    yield from _prose(kind, source[start:])
-
-
-def _prose(kind: BlockKind, source: str) -> Iterator[Block]:
-    text = re.sub(
-        r"`[^`]*`|\\\((.{1,500}?)\\\)", lambda m: f"${m[1].strip()}$" if m[1] else m[0], source
-    )
-    if text.strip():
-        yield Block(kind=kind, text=text.strip())
 
 
 def plain_heading(source: str) -> Block | None:

@@ -12,8 +12,19 @@ from paperlathe_ingest.archive import unpack
 from paperlathe_ingest.formats import Limits, sniff
 from paperlathe_ingest.reading import PageProgress, Reading
 
-_FORMATS = "Give a PDF, LaTeX, HTML, Word, PowerPoint, Markdown or text file."
-_DOCUMENTS = (".pdf", ".docx", ".doc", ".pptx", ".html", ".htm", ".md", ".markdown", ".txt")
+_FORMATS = "Give a PDF, LaTeX, HTML, JATS, Word, PowerPoint, Markdown or text file."
+_DOCUMENTS = (
+    ".pdf",
+    ".docx",
+    ".doc",
+    ".pptx",
+    ".html",
+    ".htm",
+    ".md",
+    ".markdown",
+    ".txt",
+    ".nxml",
+)
 _MOST_DOCUMENTS = 20
 
 
@@ -42,6 +53,10 @@ class Readers:
                 from paperlathe_ingest.web import read_html
 
                 return read_html(data)
+            case "jats":
+                from paperlathe_ingest.jats import read_jats
+
+                return read_jats(data)
             case "latex":
                 from paperlathe_ingest.latex import read_latex
 
@@ -87,6 +102,11 @@ class Readers:
 
         if main := main_file(files):
             return read_latex(files, main)
+        articles = [body for name, body in files.items() if name.lower().endswith("xml")]
+        if len(articles := [body for body in articles if sniff(body) == "jats"]) == 1:
+            from paperlathe_ingest.jats import read_jats
+
+            return read_jats(articles[0], files)
         if packed:
             raise InputError("The archive holds another archive. Unpack it and give the paper.")
         if list(files) == ["document"]:

@@ -1,11 +1,19 @@
-"""What the readers of marked-up text share: tables, captions, and the parts of a paper."""
+"""What the readers of marked-up text share: displays, captions, and the parts of a paper."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator
 
 from paperlathe.document import Block, BlockKind
 
 EQUATION_NUMBER = re.compile(r"[\s.,，。]*[(（]\s*([A-Z]?[\d.-]{1,8}[a-z]?)\s*[)）]\s*")
+UNREAD_EQUATION = "[equation]"
+TRAILING_NUMBER = r"[ \t]*(?:\((\w[\w.-]{0,8})\))?"
+_DISPLAY = re.compile(
+    r"(`+)[^`]+\1|\$[^$\n]{0,200}[^$\s]\$"
+    rf"|(?<!\\)(?:\$\$(.{{1,5000}}?)\$\$|\\\[(?=[^\]]{{0,200}}[=^_])(.{{1,2000}}?)\\\])"
+    rf"{TRAILING_NUMBER}",
+    re.S,
+)
 _CAPTION = re.compile(
     r"[*_]*(?P<label>(?:(?P<table>Table|Tab\.|表)|(?P<figure>Figure|Fig\.|图)"
     r"|(?P<algorithm>Algorithm|算法))\s*(?:[A-Z]\.?)?(?:\d+(?:[.-]\d+)*|[IVX]+\b))"
@@ -23,25 +31,6 @@ _CAPTIONED: dict[BlockKind, tuple[BlockKind, ...]] = {
     "figure": ("figure",),
     "algorithm": ("algorithm", "code", "list"),
 }
-
-
-def pipe_table(rows: Sequence[Sequence[str]]) -> str:
-    rows = [row for row in rows if any(cell.strip() for cell in row)]
-    if not rows:
-        return ""
-    width = max(map(len, rows))
-    cells = [[_cell(cell) for cell in row] + [""] * (width - len(row)) for row in rows]
-    return "\n".join(f"| {' | '.join(row)} |" for row in [cells[0], ["---"] * width, *cells[1:]])
-
-
-def _cell(text: str) -> str:
-    return " ".join(re.sub(r"\$([^$]+)\$", _named_bars, text).split()).replace("|", "\\|")
-
-
-def _named_bars(maths: re.Match[str]) -> str:
-    """In a table `\\|` is a plain bar, so bars in maths go by their names."""
-    latex = maths[1].replace("\\|", "\\Vert ").replace("|", "\\vert ")
-    return f"${latex.rstrip()}$" if "|" in maths[1] else maths[0]
 
 
 def tidy(text: str) -> str:
@@ -66,6 +55,25 @@ def equation(latex: str, label: str | None = None) -> Block:
     if len(tags) == 1:
         label, latex = tags[0], re.sub(r"\\tag\*?\{[^{}]*\}", "", latex)
     return Block(kind="equation", text=re.sub(r"\n\s*\n", "\n", latex.strip()), label=label)
+
+
+def split_maths(source: str, kind: BlockKind = "paragraph") -> Iterator[Block]:
+    """Prose, and the TeX displays in the middle of it as equations."""
+    start = 0
+    for found in _DISPLAY.finditer(source):
+        if latex := found[2] or found[3]:
+            yield from _prose(kind, source[start : found.start()])
+            yield equation(latex, found[4])
+            start = found.end()
+    yield from _prose(kind, source[start:])
+
+
+def _prose(kind: BlockKind, source: str) -> Iterator[Block]:
+    text = re.sub(
+        r"`[^`]*`|\\\((.{1,500}?)\\\)", lambda m: f"${m[1].strip()}$" if m[1] else m[0], source
+    )
+    if text.strip():
+        yield Block(kind=kind, text=text.strip())
 
 
 def organise(blocks: list[Block]) -> list[Block]:

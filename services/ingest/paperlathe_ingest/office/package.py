@@ -50,6 +50,10 @@ def shown(node: Element | None) -> Iterator[Element]:
             yield child
 
 
+def is_on(flag: Element | None) -> bool:
+    return flag is not None and attribute(flag) not in ("0", "false", "off")
+
+
 def _parse(files: dict[str, bytes], path: str) -> Element | None:
     if path not in files:
         return None

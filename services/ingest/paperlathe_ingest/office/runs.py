@@ -1,6 +1,7 @@
-"""The text of a paragraph or a table, in Word's markup or PowerPoint's."""
+"""The text of a paragraph, in Word's markup or PowerPoint's."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from itertools import groupby
 
 from lxml.etree import _Element as Element
@@ -9,9 +10,13 @@ from paperlathe_ingest import symbols
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of, text_of
 from paperlathe_ingest.office.omml import to_latex
 from paperlathe_ingest.office.package import shown
-from paperlathe_ingest.structure import tidy
+from paperlathe_ingest.structure import UNREAD_EQUATION
 
-UNREAD_EQUATION = "[equation]"
+_MONOSPACE = re.compile(
+    r"courier|consol|\bmono(?:space)?\b|[a-z]mono\b|menlo|monaco|\bcode\b|cascadia|typewriter"
+    r"|fixedsys|iosevka|^hack$|cousine|^cmtt",
+    re.I,
+)
 _CHARACTERS = {"tab": "\t", "br": "\n", "cr": "\n", "noBreakHyphen": "-"}
 _SYMBOL_FONT = dict(
     zip("abgdezhqiklmnxprstufcywDGQLPSFYW£³´±", "αβγδεζηθικλμνξπρστυφχψωΔΓΘΛΠΣΦΨΩ≤≥×±", strict=True)
@@ -28,16 +33,16 @@ def paragraph_text(paragraph: Element, *, maths: bool = True) -> str:
     return "".join(parts)
 
 
-def table_rows(table: Element) -> list[list[str]]:
-    rows = []
-    for row in children(table, "tr"):
-        cells = []
-        for cell in children(row, "tc"):
-            span = attribute(find(cell, "tcPr/gridSpan")) or "1"
-            cells.append(tidy(" ".join(map(paragraph_text, descendants(cell, "p")))))
-            cells += [""] * (int(span[:2]) - 1)
-        rows.append(cells)
-    return rows
+def is_code(paragraph: Element, font_of: Callable[[Element], str]) -> bool:
+    """Whether it is typed in a monospace font, and is no address."""
+    runs = [(run, "".join(map(text_of, children(run, "t")))) for run in descendants(paragraph, "r")]
+    text = "".join(words for _, words in runs)
+    typed = sum(len(words) for run, words in runs if _MONOSPACE.search(font_of(run)))
+    return typed > 0.8 * len(text) and not re.fullmatch(r"\s*(https?://\S+|\S+@\S+\.\w+)\s*", text)
+
+
+def code_line(paragraph: Element) -> str:
+    return paragraph_text(paragraph).replace("\xa0", " ").expandtabs(4).rstrip()
 
 
 def _pieces(node: Element, mark: str, maths: bool) -> Iterator[tuple[str, str]]:
@@ -45,7 +50,7 @@ def _pieces(node: Element, mark: str, maths: bool) -> Iterator[tuple[str, str]]:
         match tag := tag_of(child):
             case "t":
                 yield mark, text_of(child)
-            case "r" if find(child, "rPr/vanish") is None:
+            case "r":
                 yield from _pieces(child, _script_mark(child), maths)
             case "oMath":
                 yield "", f"${latex}$" if maths and (latex := to_latex(child)) else ""
@@ -59,7 +64,7 @@ def _pieces(node: Element, mark: str, maths: bool) -> Iterator[tuple[str, str]]:
                 yield "", UNREAD_EQUATION if any("Equation" in kind for kind in kinds) else ""
             case _ if tag in _CHARACTERS:
                 yield "", _CHARACTERS[tag]
-            case _ if not tag.endswith("Pr") and tag not in ("r", "drawing", "pict"):
+            case _ if not tag.endswith("Pr") and tag not in ("drawing", "pict"):
                 yield from _pieces(child, mark, maths)
 
 

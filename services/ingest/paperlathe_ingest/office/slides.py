@@ -9,10 +9,12 @@ from paperlathe.errors import LimitExceeded
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
 from paperlathe_ingest.office.omml import numbered
 from paperlathe_ingest.office.package import Part, open_part, shown
-from paperlathe_ingest.office.runs import paragraph_text, table_rows
+from paperlathe_ingest.office.runs import code_line, is_code, paragraph_text
+from paperlathe_ingest.office.tables import read_grids
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
-from paperlathe_ingest.structure import equation, organise, pipe_table, tidy
+from paperlathe_ingest.structure import equation, organise, tidy
+from paperlathe_ingest.tables import table_block
 
 _FURNITURE = ("sldNum", "dt", "ftr", "hdr", "sldImg")
 
@@ -45,6 +47,8 @@ def _is_body(block: Block) -> bool:
 
 def _shapes(slide: Part, tree: Element | None, reading: Reading) -> Iterator[Block]:
     for shape in shown(tree):
+        if attribute(next(descendants(shape, "cNvPr"), None), "hidden") in ("1", "true"):
+            continue
         match tag_of(shape):
             case "grpSp":
                 yield from _shapes(slide, shape, reading)
@@ -52,7 +56,7 @@ def _shapes(slide: Part, tree: Element | None, reading: Reading) -> Iterator[Blo
                 yield from _text(shape)
             case "graphicFrame":
                 for table in descendants(shape, "tbl"):
-                    yield Block(kind="table", text=pipe_table(table_rows(table)))
+                    yield table_block(read_grids(table))
             case "pic":
                 yield Block(
                     kind="figure", text="", crop=add_crop(reading.crops, slide.images(shape))
@@ -67,16 +71,27 @@ def _text(shape: Element) -> Iterator[Block]:
     if role in ("title", "ctrTitle"):
         yield Block(kind="heading", text=tidy(" ".join(map(paragraph_text, paragraphs))), level=1)
         return
+    if all(is_code(paragraph, _font) for paragraph in paragraphs):
+        steps = ("    " * _depth(paragraph) + code_line(paragraph) for paragraph in paragraphs)
+        yield Block(kind="code", text="\n".join(steps))
+        return
     lines: list[str] = []
     for paragraph in paragraphs:
         if paragraph_text(paragraph, maths=False).strip():
-            depth = int((attribute(find(paragraph, "pPr"), "lvl") or "0")[:1])
-            lines.append(f"{'  ' * depth}- {tidy(paragraph_text(paragraph))}")
+            lines.append(f"{'  ' * _depth(paragraph)}- {tidy(paragraph_text(paragraph))}")
         else:
             yield from _bullets(lines)
             yield from (equation(*numbered(math)) for math in descendants(paragraph, "oMath"))
             lines = []
     yield from _bullets(lines)
+
+
+def _font(run: Element) -> str:
+    return attribute(find(run, "rPr/latin"), "typeface") or ""
+
+
+def _depth(paragraph: Element) -> int:
+    return int((attribute(find(paragraph, "pPr"), "lvl") or "0")[:1])
 
 
 def _bullets(lines: list[str]) -> Iterator[Block]:

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from lxml.etree import _Element as Element
 
-from paperlathe_ingest.markup import attribute, children, find
+from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
 from paperlathe_ingest.office.package import Part
 from paperlathe_ingest.structure import numeral
 
@@ -56,12 +56,35 @@ class Styles:
             text = text.replace(f"%{at + 1}", "" if forms[at] == "none" else number)
         return (depth, text) if text.strip() else None
 
+    def font(self, run: Element) -> str:
+        return attribute(self.of_run(run, "rFonts", "ascii"), "ascii") or ""
+
+    def of_run(self, run: Element, name: str, having: str | None = None) -> Element | None:
+        """A property of the run, of its style or of its paragraph's."""
+        paragraph = next((node for node in run.iterancestors() if tag_of(node) == "p"), None)
+        holders = [run, *self._lineage(find(run, "rPr/rStyle"))]
+        holders += self._lineage(find(paragraph, "pPr/pStyle"))
+        found = (value for holder in holders for value in children(find(holder, "rPr"), name))
+        return next((value for value in found if not having or attribute(value, having)), None)
+
+    def of_paragraph(self, paragraph: Element, path: str) -> Element | None:
+        holders = [paragraph, *self._lineage(find(paragraph, "pPr/pStyle"))]
+        found = (find(holder, f"pPr/{path}") for holder in holders)
+        return next((value for value in found if value is not None), None)
+
+    def table_shades(self, table: Element) -> list[Element]:
+        styles = self._lineage(find(table, "tblPr/tblStyle"))
+        return [shade for style in styles for shade in descendants(style, "shd")]
+
     def _inherited(self, paragraph: Element, path: str) -> str | None:
-        holder: Element | None = paragraph
-        for _ in range(_DEEPEST_STYLE):
-            if (value := attribute(find(holder, f"pPr/{path}"))) is not None:
-                return value
-            parent = attribute(find(holder, "pPr/pStyle")) or attribute(find(holder, "basedOn"))
-            if (holder := self._styles.get(parent)) is None:
+        return attribute(self.of_paragraph(paragraph, path))
+
+    def _lineage(self, reference: Element | None) -> list[Element]:
+        """The style that is referred to, and those that it is based on."""
+        styles: list[Element] = []
+        while reference is not None and len(styles) < _DEEPEST_STYLE:
+            if (style := self._styles.get(attribute(reference))) is None:
                 break
-        return None
+            styles.append(style)
+            reference = find(style, "basedOn")
+        return styles

@@ -1,6 +1,7 @@
 """Reads a DOCX."""
 
 import re
+import textwrap
 from collections.abc import Iterator
 
 from lxml.etree import _Element as Element
@@ -8,20 +9,23 @@ from lxml.etree import _Element as Element
 from paperlathe.document import Block, BlockKind
 from paperlathe_ingest.markdown import plain_heading
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
+from paperlathe_ingest.office.hidden import remove_hidden
 from paperlathe_ingest.office.omml import numbered
-from paperlathe_ingest.office.package import Part, shown
-from paperlathe_ingest.office.runs import UNREAD_EQUATION, paragraph_text, table_rows
+from paperlathe_ingest.office.package import Part, is_on, shown
+from paperlathe_ingest.office.runs import code_line, is_code, paragraph_text
 from paperlathe_ingest.office.styles import Styles
+from paperlathe_ingest.office.tables import cell_text, parts, read_grids
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import (
     EQUATION_NUMBER,
+    UNREAD_EQUATION,
     caption_label,
     equation,
     organise,
-    pipe_table,
     tidy,
 )
+from paperlathe_ingest.tables import table_block
 
 _KINDS: dict[str, BlockKind] = {
     "title": "title",
@@ -33,6 +37,7 @@ _KINDS: dict[str, BlockKind] = {
     "preformatted text": "code",
 }
 _TWIPS_A_SPACE = 180
+_BLANK = Block(kind="paragraph", text="")
 
 
 def read_word(document: Part) -> Reading:
@@ -60,6 +65,12 @@ def read_word(document: Part) -> Reading:
 class _Body:
     def __init__(self, document: Part, reading: Reading) -> None:
         self._document, self._crops, self._styles = document, reading.crops, Styles(document)
+        remove_hidden(document.root, self._styles)
+        prose = (p for p in descendants(document.root, "p") if len(paragraph_text(p).split()) > 3)
+        self._typewritten = all(
+            is_code(p, self._styles.font) for p in prose if not self._styles.heading_level(p)
+        )
+        """All its prose is in a monospace font, which then says nothing."""
 
     def blocks(self, node: Element | None) -> Iterator[Block]:
         for child in shown(node):
@@ -70,7 +81,7 @@ class _Body:
                         yield Block(kind="figure", text="", crop=add_crop(self._crops, images))
                     yield from self._text_boxes(child)
                 case "tbl":
-                    yield from _table(child)
+                    yield from self._table(child)
                 case "sdt" | "sdtContent" | "customXml" | "ins":
                     yield from self.blocks(child)
 
@@ -87,17 +98,44 @@ class _Body:
         raw = paragraph_text(node)
         text = tidy(f"{marker[1] if marker else ''} {raw}")
         if not raw.strip():
-            return
-        if kind := _KINDS.get(style):
-            yield Block(kind=kind, text=raw.expandtabs(4) if kind == "code" else text)
+            yield _BLANK
+        elif (kind := _KINDS.get(style)) and kind != "code":
+            yield Block(kind=kind, text=text)
         elif level := self._styles.heading_level(node):
             yield Block(kind="heading", text=text, level=level)
+        elif self._is_code(node):
+            yield Block(kind="code", text=_indented(node))
         elif _is_bold(node) and (heading := plain_heading(text)):
             yield heading
         elif marker and not caption_label(text):
             yield Block(kind="list", text="   " * marker[0] + text)
         else:
             yield Block(kind="paragraph", text=text, doubtful=UNREAD_EQUATION in text)
+
+    def _is_code(self, paragraph: Element) -> bool:
+        if _KINDS.get(self._styles.name(paragraph)) == "code":
+            return True
+        return not self._typewritten and is_code(paragraph, self._styles.font)
+
+    def _table(self, table: Element) -> Iterator[Block]:
+        rows = [list(map(cell_text, parts(row, "tc"))) for row in parts(table, "tr")]
+        filled = [[cell for cell in row if cell] for row in rows if any(row)]
+        if not filled:
+            return
+        label = caption_label(filled[0][0])
+        paragraphs = [p for p in descendants(table, "p") if paragraph_text(p).strip()]
+        lines = list(map(_indented, paragraphs))
+        if all(map(_is_numbered_formula, filled)):
+            for formula, number in filled:
+                yield equation(formula.strip("$"), number.strip(" ()（）"))
+        elif label and re.match("algorithm|算法", label, re.I):
+            yield Block(
+                kind="algorithm", text="\n".join(lines[1:]), caption=tidy(lines[0]), label=label
+            )
+        elif all(len(row) == 1 for row in filled) and all(map(self._is_code, paragraphs)):
+            yield from (Block(kind="code", text=line) for line in lines)
+        else:
+            yield table_block(read_grids(table))
 
 
 def _displayed(paragraph: Element) -> list[Block]:
@@ -126,25 +164,7 @@ def _displayed(paragraph: Element) -> list[Block]:
 
 def _is_bold(paragraph: Element) -> bool:
     flags = [find(run, "rPr/b") for run in children(paragraph, "r") if children(run, "t")]
-    return all(flag is not None and attribute(flag) not in ("0", "false") for flag in flags)
-
-
-def _table(table: Element) -> Iterator[Block]:
-    rows = table_rows(table)
-    filled = [[cell for cell in row if cell] for row in rows if any(row)]
-    if not filled:
-        return
-    label = caption_label(filled[0][0])
-    if all(map(_is_numbered_formula, filled)):
-        for formula, number in filled:
-            yield equation(formula.strip("$"), number.strip(" ()（）"))
-    elif label and re.match("algorithm|算法", label, re.I):
-        lines = [line for p in descendants(table, "p") if (line := _indented(p)).strip()]
-        yield Block(
-            kind="algorithm", text="\n".join(lines[1:]), caption=tidy(lines[0]), label=label
-        )
-    else:
-        yield Block(kind="table", text=pipe_table(rows))
+    return all(map(is_on, flags))
 
 
 def _is_numbered_formula(row: list[str]) -> bool:
@@ -154,17 +174,25 @@ def _is_numbered_formula(row: list[str]) -> bool:
 
 
 def _indented(paragraph: Element) -> str:
-    left = attribute(find(paragraph, "pPr/ind"), "left") or ""
-    spaces = int(left[:4]) // _TWIPS_A_SPACE if left.isdecimal() else 0
-    return " " * spaces + paragraph_text(paragraph).expandtabs(4).rstrip()
+    indents = (
+        attribute(find(paragraph, "pPr/ind"), side) for side in ("left", "start", "firstLine")
+    )
+    twips = sum(int(indent[:4]) for indent in indents if indent and indent.isdecimal())
+    return textwrap.indent(code_line(paragraph), " " * (twips // _TWIPS_A_SPACE))
 
 
 def _merged(blocks: list[Block]) -> list[Block]:
     """Word keeps each item of a list, and each line of code, as a paragraph of its own."""
     merged: list[Block] = []
+    blank = False
     for block in blocks:
-        if merged and block.kind in ("list", "code") and merged[-1].kind == block.kind:
-            merged[-1] = Block(kind=block.kind, text=f"{merged[-1].text}\n{block.text}")
-        else:
+        if block is not _BLANK and merged and merged[-1].kind == block.kind in ("list", "code"):
+            gap = "\n\n" if blank and block.kind == "code" else "\n"
+            merged[-1] = Block(kind=block.kind, text=merged[-1].text + gap + block.text)
+        elif block is not _BLANK:
             merged.append(block)
-    return merged
+        blank = block is _BLANK
+    return [
+        Block(kind="code", text=textwrap.dedent(block.text)) if block.kind == "code" else block
+        for block in merged
+    ]

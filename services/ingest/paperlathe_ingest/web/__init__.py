@@ -9,9 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind, Link
-from paperlathe.text import decode
-from paperlathe_ingest.markdown import split_maths
-from paperlathe_ingest.markup import children, descendants, tag_of, text_of
+from paperlathe_ingest.markup import children, decode_markup, descendants, tag_of, text_of
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import (
@@ -19,10 +17,13 @@ from paperlathe_ingest.structure import (
     caption_label,
     equation,
     organise,
-    pipe_table,
+    split_maths,
     tidy,
 )
+from paperlathe_ingest.tables import table_block
+from paperlathe_ingest.web.hidden import hidden_elements
 from paperlathe_ingest.web.inline import BLOCK_TAGS, classes, formula, inline, line_of
+from paperlathe_ingest.web.tables import read_grids, role, sections
 
 _UNREAD_TAGS = {"nav", "script", "style", "noscript", "template", "iframe", "button", "select"}
 # Not "head": with no <body> tag, the parser leaves elements such as <main> in it.
@@ -37,19 +38,20 @@ _KINDS: dict[str, BlockKind] = {
     "ltx_bibitem": "reference",
     "ltx_note": "footnote",
 }
-_WIDEST_CELL = 50
+_ABSTRACT_ONLY = 1500
+"""In words: a publisher's page with the abstract has fewer outside its lists, and a paper more."""
 
 
 def read_html(data: bytes) -> Reading:
-    declared = re.search(rb"(?:charset|encoding)=[\"']?([\w-]+)", data[:2048])
-    text = decode(data, declared[1].decode() if declared else None)
-    # HTML has no empty elements of this form, so each would swallow what follows it.
-    text = re.sub(r"<((?:\w+:)?(?:m[a-z]{2,}|none))\b([^<>]*)/>", r"<\1\2></\1>", text)
-    root = etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+    text = decode_markup(data)
+    root = _parsed(text)
     reading = Reading([])
     if root is None:
         return reading
     title = next((line_of(node) for node in descendants(root, "title")), "")
+    pdfs = [
+        m.get("content") for m in descendants(root, "meta") if m.get("name") == "citation_pdf_url"
+    ]
     content = _content(root)
     reading.links = [Link(url=node.get("href", "")) for node in descendants(content, "a")]
     notes = [node for node in content.iterdescendants() if "ltx_note" in classes(node)]
@@ -65,10 +67,34 @@ def read_html(data: bytes) -> Reading:
     reading.blocks = blocks
     if re.search(r"<body", text, re.I) and not re.search(r"</(body|html)", text, re.I):
         reading.warnings.append("The page has no end tag, so it may be cut short.")
+    words = sum(len(block.text.split()) for block in blocks if block.kind == "paragraph")
+    if pdfs and words < _ABSTRACT_ONLY:
+        reading.warnings.append(
+            "This page seems to hold only the abstract, not the full text. "
+            f"Give the paper's PDF, which it says is at {(pdfs[0] or '')[:300]}."
+        )
     return reading
 
 
+def read_fragment(text: str) -> list[Block]:
+    """HTML inside another format."""
+    root = _parsed(text)
+    return [] if root is None else list(_flow(_content(root), {}))
+
+
+def _parsed(text: str) -> Element | None:
+    # HTML has no empty elements of this form, so each would swallow what follows it.
+    text = re.sub(r"<((?:\w+:)?(?:m[a-z]{2,}|none))\b([^<>]*)/>", r"<\1\2></\1>", text)
+    return etree.fromstring(text.encode(), etree.HTMLParser(encoding="utf-8", huge_tree=True))
+
+
 def _content(root: Element) -> Element:
+    for node in hidden_elements(root):
+        if role(node) == "td" and "display" not in node.get("style", ""):
+            # An invisible cell still holds its column.
+            node.text, node[:] = "", []
+        else:
+            _remove(node)
     for node in list(root.iterdescendants()):
         if _is_unread(node):
             _remove(node)
@@ -87,9 +113,6 @@ def _is_unread(node: Element) -> bool:
     if tag in ("header", "footer", "aside"):
         inside = any(tag_of(above) in ("article", "main") for above in node.iterancestors())
         return not inside and next(descendants(node, "h1"), None) is None
-    hidden = node.get("hidden") is not None or re.search(r"display:\s*none", node.get("style", ""))
-    if hidden and next(descendants(node, "math"), None) is None:
-        return True
     return bool(
         tag in _UNREAD_TAGS or node.get("role") in _UNREAD_ROLES or classes(node) & _UNREAD_CLASSES
     )
@@ -123,7 +146,7 @@ def _flow(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
 def _is_block(node: Element) -> bool:
     if found := formula(node):
         return found[1]
-    if tag_of(node) in BLOCK_TAGS or classes(node) & _KINDS.keys():
+    if tag_of(node) in BLOCK_TAGS or role(node) == "table" or classes(node) & _KINDS.keys():
         return True
     return any(map(_is_block, children(node)))
 
@@ -144,7 +167,7 @@ def _block(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
         yield Block(kind="code", text="\n".join(map(_indented, lines)))
     elif tag in ("ul", "ol") and not _holds_blocks(node):
         yield Block(kind="list", text="\n".join(_items(node)))
-    elif tag == "table":
+    elif role(node) == "table":
         yield from _table(node, crops)
     elif tag == "figure":
         yield from _figure(node, crops)
@@ -176,8 +199,7 @@ def _items(node: Element) -> Iterator[str]:
 
 
 def _table(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
-    groups = [node, *children(node)]
-    rows = [children(row) for group in groups for row in children(group, "tr")]
+    rows = [children(row) for _, part in sections(node) for row in part]
     if classes(node) & {"ltx_equation", "ltx_equationgroup", "ltx_eqn_table"} or _numbered(rows):
         yield from _equations(rows)
     elif next(descendants(node, "h1", "h2", "h3", "pre"), None) is not None:
@@ -185,8 +207,8 @@ def _table(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
         yield from (block for row in rows for cell in row for block in _flow(cell, crops))
     else:
         caption = " ".join(map(line_of, children(node, "caption")))
-        text = pipe_table(_grid(rows))
-        yield Block(kind="table", text=text, caption=caption, label=caption_label(caption))
+        grids = read_grids(node, lambda cell: tidy(inline(cell)))
+        yield table_block(grids, caption=caption, label=caption_label(caption))
 
 
 def _numbered(rows: list[list[Element]]) -> bool:
@@ -210,24 +232,6 @@ def _equations(rows: list[list[Element]]) -> Iterator[Block]:
             held = []
 
 
-def _grid(rows: list[list[Element]]) -> list[list[str]]:
-    grid: list[dict[int, str]] = [{} for _ in rows]
-    for top, row in enumerate(rows):
-        left = 0
-        for cell in row:
-            while left in grid[top]:
-                left += 1
-            for line in grid[top : top + _span(cell, "rowspan")]:
-                line.update(dict.fromkeys(range(left, left + _span(cell, "colspan")), ""))
-                line[left] = tidy(inline(cell))
-    return [[line.get(at, "") for at in range(max(line, default=-1) + 1)] for line in grid]
-
-
-def _span(cell: Element, name: str) -> int:
-    value = cell.get(name, "")
-    return max(1, min(int(value[:4]), _WIDEST_CELL)) if value.isdecimal() else 1
-
-
 def _figure(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
     captions = children(node, "figcaption")
     caption = " ".join(map(line_of, captions))
@@ -238,6 +242,10 @@ def _figure(node: Element, crops: dict[str, bytes]) -> Iterator[Block]:
     if caption.lower().startswith("algorithm") or "ltx_algorithm" in classes(node):
         text = "\n".join(block.text for block in blocks)
         yield Block(kind="algorithm", text=text).model_copy(update=named)
+    elif caption and (tables := [block for block in blocks if block.grids]):
+        grids = [g.model_copy(update={"title": b.caption or None}) for b in tables for g in b.grids]
+        notes = " ".join(block.text for block in blocks if not block.grids)
+        yield table_block(grids, notes=notes).model_copy(update=named)
     elif main := next((b for b in blocks if b.kind in ("table", "code", "equation")), None):
         update = {} if main.kind == "equation" or not caption else named
         yield from (block.model_copy(update=update) if block is main else block for block in blocks)

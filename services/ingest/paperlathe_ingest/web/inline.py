@@ -51,7 +51,7 @@ def inline(node: Element) -> str:
     if tag == "sup" and text.strip().isdecimal() and _is_linked(node):
         return f"[^{text.strip()}]"
     if tag in ("sub", "sup") and text.strip():
-        return _script(text.strip(), "_" if tag == "sub" else "^")
+        return script(text.strip(), "_" if tag == "sub" else "^")
     if tag == "code" and "`" not in text:
         return f"`{text}`"
     if tag == "img" and any(re.search("math|tex|formula", name) for name in classes(node)):
@@ -64,7 +64,7 @@ def _is_linked(node: Element) -> bool:
     return any(other is not None and tag_of(other) == "a" for other in (parent, *node))
 
 
-def _script(text: str, mark: str) -> str:
+def script(text: str, mark: str) -> str:
     if text.startswith("[") or text in ("st", "nd", "rd", "th"):
         return text
     return f"${mark}{{{text.replace('$', '').replace('−', '-')}}}$"
