@@ -1,25 +1,26 @@
+import asyncio
 import time
 
 import pytest
 from pydantic import SecretStr
 
-from paperlathe.net import websearch
+from paperlathe.net.fetch import Fetcher
 from paperlathe.net.websearch import SearchFailed, providers_of, search
 from paperlathe.settings import Settings
 from tests.research.world import feed
+from tests.support.web_server import WebServer
 
 KEY = "key-of-the-test"
 
 
 @pytest.fixture
-def provider(web, settings, monkeypatch):
-    monkeypatch.setattr(websearch, "ARXIV_GAP", 0.2)
+def provider(web, settings):
     web.hits = lambda query: [f"https://birds.example/{n}" for n in range(25)]
 
     def make(name):
         web_search = "none" if name == "arxiv" else name
         configured = web.settings(
-            settings, web_search, search_api_key=SecretStr(KEY), arxiv_search=True
+            settings, web_search, search_api_key=SecretStr(KEY), arxiv_search=True, arxiv_gap=0.2
         )
         return providers_of(configured)["arxiv" if name == "arxiv" else "web"]
 
@@ -115,3 +116,14 @@ def test_the_default_needs_no_key_and_a_key_is_noticed(monkeypatch):
     assert providers_of(settings)["web"].name == "wikipedia"
     monkeypatch.setenv("TAVILY_API_KEY", KEY)
     assert providers_of(settings)["web"].name == "tavily"
+
+
+async def test_arxiv_downloads_keep_the_pace_of_its_searches(provider):
+    with WebServer({"/pdf/2401.01234": b"%PDF"}) as arxiv:
+        fetcher = Fetcher(Settings(arxiv_url=arxiv.url, arxiv_gap=0.2))
+        start = time.monotonic()
+        await asyncio.gather(
+            search(provider("arxiv"), "birds", 1),
+            *(fetcher.get_from_arxiv("pdf/2401.01234") for _ in range(2)),
+        )
+        assert time.monotonic() - start >= 0.4 and len(arxiv.requests) == 2

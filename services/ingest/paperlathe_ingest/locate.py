@@ -96,8 +96,7 @@ async def arxiv_pdf(settings: Settings, paper: str) -> tuple[str, bytes]:
 
 
 async def _from_arxiv(settings: Settings, form: str, paper: str) -> bytes:
-    url = f"{settings.arxiv_url.rstrip('/')}/{form}/{paper}"
-    body = (await Fetcher(settings).get(url, trusted=True)).body
+    body = (await Fetcher(settings).get_from_arxiv(f"{form}/{paper}")).body
     if re.match(rb"\s*<(!doctype html|html)", body[:200], re.I):
         raise InputError(
             f"arXiv sent a web page instead of the paper {paper}. Try again later, or download "

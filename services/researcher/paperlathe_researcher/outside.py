@@ -69,13 +69,14 @@ class Outside:
     async def _download(self, url: str) -> bytes:
         settings, paper = self._settings, arxiv_id(url)
         guarded = settings.model_copy(update={"allow_private_urls": settings.search_private_urls})
+        fetcher = Fetcher(guarded)
+        get = fetcher.get_from_arxiv if paper else fetcher.get
         try:
-            fetched = await Fetcher(guarded).get(
-                f"{settings.arxiv_url.rstrip('/')}/pdf/{paper}" if paper else url,
+            fetched = await get(
+                f"pdf/{paper}" if paper else url,
                 headers=user_agent(settings),
                 max_bytes=int(settings.max_result_mb * MB),
                 timeout=settings.search_timeout,
-                trusted=bool(paper),
             )
         except AddressRefused:
             raise InputError(

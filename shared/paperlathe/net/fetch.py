@@ -9,11 +9,12 @@ import zlib
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
-from functools import cache
+from functools import cache, partial
 
 import httpx
 
 from paperlathe.errors import InputError, LimitExceeded
+from paperlathe.net.pacing import ARXIV, RequestFailed, paced
 from paperlathe.settings import Settings
 from paperlathe.text import printable
 
@@ -27,20 +28,14 @@ _HARMLESS_HEADERS = {"accept", "accept-encoding", "accept-language", "user-agent
 _NAT64 = ipaddress.ip_network("64:ff9b::/96")
 
 
-class FetchError(InputError):
-    """A download failed. `status` is None if no server answered."""
-
-    def __init__(
-        self, message: str, status: int | None = None, retry_after: float | None = None
-    ) -> None:
-        super().__init__(message)
-        self.status = status
-        self.retry_after = retry_after
-        """Seconds, where the server named a time to come back."""
+class FetchError(InputError, RequestFailed):
+    """A download failed."""
 
 
 class AddressRefused(FetchError):
     """The URL is not one that may be fetched, so trying again cannot help."""
+
+    is_temporary = False
 
 
 @dataclass(frozen=True)
@@ -97,6 +92,21 @@ class Fetcher:
             raise FetchError(
                 f"Could not fetch {_shown(first)}: {cause}. Check the address and the network."
             ) from None
+
+    async def get_from_arxiv(
+        self,
+        path: str,
+        *,
+        headers: Mapping[str, str] | None = None,
+        max_bytes: int | None = None,
+        timeout: float | None = None,
+    ) -> Fetched:
+        """Such as `pdf/1412.6980`, at the pace that arXiv asks for, which searches share."""
+        url = f"{self._settings.arxiv_url.rstrip('/')}/{path}"
+        get = partial(
+            self.get, url, headers=headers, max_bytes=max_bytes, timeout=timeout, trusted=True
+        )
+        return await paced(ARXIV, get, gap=self._settings.arxiv_gap)
 
     async def _follow(
         self, first: httpx.URL, given: Mapping[str, str], max_bytes: int | None, trusted: bool

@@ -22,7 +22,7 @@ class ClusterSettings(Section):
     s3_url: str | None = None
     """MinIO or any S3 endpoint."""
     s3_access_key: SecretStr | None = None
-    """The access key for it."""
+    """Its access key. With no keys, the AWS role of the pod, task or instance is used."""
     s3_secret_key: SecretStr | None = None
     """The secret key for it."""
     s3_bucket: str = Field("paperlathe", pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")

@@ -21,6 +21,8 @@ class ReadingSettings(Section):
     """The redirects that one download may follow."""
     arxiv_url: str = "https://arxiv.org"
     """Where an arXiv paper's source and PDF are fetched from."""
+    arxiv_gap: float = Field(3.0, ge=0)
+    """Seconds between a process's requests to arXiv, searches and downloads alike."""
     doi_url: str = "https://doi.org"
     """Where a DOI is resolved."""
     openreview_url: str = "https://openreview.net"

@@ -9,8 +9,8 @@ from rapidfuzz import fuzz
 from paperlathe.document import fenced
 from paperlathe.errors import BadReply
 from paperlathe.model.sections import Section, split_sections
+from paperlathe_coder.prompting.edit_markers import OPENING, edits_in
 
-EDIT = re.compile(r"^<{5,} ?SEARCH *\n(.*?)^={5,} *\n(.*?)^>{5,} ?REPLACE *$", re.M | re.S)
 MAX_FILE_CHARS = 400_000
 
 
@@ -40,13 +40,19 @@ def encoded(text: str) -> bytes:
 
 def edited(text: str, section: Section) -> str:
     """The text after a `FILE` or `EDIT` section."""
-    edits = EDIT.findall("".join(fence.text for fence in section.fences) or section.prose)
-    if not edits and section.keyword == "FILE":
+    bodies = [fence.text for fence in section.fences] or [section.prose]
+    if section.keyword == "FILE" and not OPENING.match(bodies[0].lstrip("\n")):
+        if any(map(OPENING.search, bodies)) and text and not OPENING.search(text):
+            raise BadReply(
+                f"`### FILE {section.subject}` has a SEARCH line, so it may be a file or an edit. "
+                "Send the change under `### EDIT`."
+            )
         return section.code
+    edits = [edit for body in bodies for edit in edits_in(body, text)]
     if not edits:
         raise BadReply(f"`### EDIT {section.subject}` holds no SEARCH and REPLACE pair.")
-    for search, replacement in edits:
-        text = replaced(text, search, replacement)
+    for edit in edits:
+        text = replaced(text, edit.search, edit.replacement)
     return text
 
 

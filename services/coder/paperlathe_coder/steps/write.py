@@ -16,6 +16,7 @@ from paperlathe_coder.checks.inspection import (
     tests_in,
     unreadable,
 )
+from paperlathe_coder.checks.quick_run import SECONDS
 from paperlathe_coder.checks.scenarios import SCENARIOS
 from paperlathe_coder.context import StepContext, text_of
 from paperlathe_coder.evidence import Files
@@ -35,6 +36,7 @@ async def write_code(context: StepContext) -> StepDone:
             *await briefing.snippet_parts(context, requirements),
             *await briefing.source_parts(context, requirements),
             briefing.contract_part(module, {}),
+            *_quick_run_parts(context),
             Part(PROMPTS.render("write_task", module=module)),
         ],
     )
@@ -45,6 +47,15 @@ async def write_code(context: StepContext) -> StepDone:
     files, status = await _ask(context, "coder", prompt, module.files, faults)
     lines = sum(data.count(b"\n") for data in files.values())
     return await context.done(f"{module.path}, {lines} lines", files, None, status)
+
+
+def _quick_run_parts(context: StepContext) -> list[Part]:
+    """What the quick run expects, for the module that it starts."""
+    entry = context.plan.project.entry
+    if context.inputs.kind != "paper" or context.module.import_name != entry:
+        return []
+    claims = [claim for claim in context.plan.claims if claim.not_run is None]
+    return [Part(PROMPTS.render("quick_run", entry=entry, seconds=SECONDS, claims=claims))]
 
 
 @handles(TEST)

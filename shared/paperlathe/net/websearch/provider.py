@@ -5,9 +5,9 @@ import re
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
-from paperlathe.errors import PaperlatheError
 from paperlathe.mining import Lead
 from paperlathe.model.prompt import encodable
+from paperlathe.net.pacing import RequestFailed
 
 PAGE_SIZE = 10
 SUMMARY_CHARS = 500
@@ -24,16 +24,11 @@ class Provider:
     """The seconds that it asks for between requests."""
 
 
-class SearchFailed(PaperlatheError):
-    """`status` is None if no server answered, and 0 if asking again cannot help."""
-
-    def __init__(self, message: str, status: int | None = 0, wait: float | None = None) -> None:
-        super().__init__(message)
-        self.status, self.wait = status, wait
-
-    @property
-    def may_pass(self) -> bool:
-        return self.status is None or self.status == 429 or self.status >= 500
+class SearchFailed(RequestFailed):
+    def __init__(
+        self, message: str, status: int | None = 0, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message, status, retry_after)
 
 
 def lead_of(title: str, url: str, summary: str) -> Lead:

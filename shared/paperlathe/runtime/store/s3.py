@@ -16,12 +16,14 @@ from urllib.parse import urlsplit
 import urllib3
 from minio import Minio
 from minio.commonconfig import CopySource
+from minio.credentials import Provider, StaticProvider
 from minio.error import MinioException, S3Error
 
 from paperlathe.errors import InputError, Unavailable
 from paperlathe.formats import digest_of
 from paperlathe.names import TOKEN, checked_digest, checked_job
 from paperlathe.runtime.store import no_such_blob
+from paperlathe.runtime.store.role import role_credentials
 from paperlathe.settings import Settings
 
 T = TypeVar("T")
@@ -113,7 +115,8 @@ class S3Store:
                 if error.code in REFUSALS:
                     raise InputError(
                         f"The store refused access to the bucket {self._bucket} ({error.code}). "
-                        "Correct PAPERLATHE_S3_ACCESS_KEY and PAPERLATHE_S3_SECRET_KEY."
+                        "Correct PAPERLATHE_S3_ACCESS_KEY and PAPERLATHE_S3_SECRET_KEY, or the "
+                        "role's permissions."
                     ) from None
                 if error.code != "BucketAlreadyOwnedByYou":
                     raise
@@ -148,21 +151,28 @@ def _name(job: str, digest: str) -> str:
     return f"jobs/{checked_job(job)}/{checked_digest(digest)}"
 
 
-def _client(settings: Settings, http: urllib3.PoolManager) -> Minio:
+def _credentials(settings: Settings, host: str, http: urllib3.PoolManager) -> Provider:
     key, secret = settings.s3_access_key, settings.s3_secret_key
-    if not (settings.s3_url and key and secret):
-        raise InputError(
-            "A cluster needs a store as well as NATS. Set PAPERLATHE_S3_URL, "
-            "PAPERLATHE_S3_ACCESS_KEY and PAPERLATHE_S3_SECRET_KEY."
-        )
+    if key and secret:
+        return StaticProvider(key.get_secret_value(), secret.get_secret_value())
+    if not (key or secret) and (role := role_credentials(host, http)):
+        return role
+    raise InputError(
+        "The store needs credentials. Set both PAPERLATHE_S3_ACCESS_KEY and "
+        "PAPERLATHE_S3_SECRET_KEY, or on AWS set neither and give this process a role."
+    )
+
+
+def _client(settings: Settings, http: urllib3.PoolManager) -> Minio:
+    if not settings.s3_url:
+        raise InputError("A cluster needs a store as well as NATS. Set PAPERLATHE_S3_URL.")
     try:
         url = urlsplit(settings.s3_url)
         if url.scheme not in ("http", "https") or url.path.strip("/"):
             raise ValueError
         return Minio(
             url.netloc,
-            key.get_secret_value(),
-            secret.get_secret_value(),
+            credentials=_credentials(settings, url.hostname or "", http),
             secure=url.scheme == "https",
             region=settings.s3_region,
             http_client=http,
