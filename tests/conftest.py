@@ -24,6 +24,7 @@ def pytest_configure():
     os.environ.update(LITELLM_OFFLINE_MODE="True", LITELLM_MODE="PRODUCTION")
     # Wikipedia and arXiv need no key, so they are on by default.
     os.environ.update(PAPERLATHE_WEB_SEARCH="none", PAPERLATHE_ARXIV_SEARCH="false")
+    os.environ.update(PAPERLATHE_TORCH_CPU_INDEX="")
 
 
 @pytest.fixture(scope="session", autouse=True)

@@ -1,4 +1,5 @@
 import asyncio
+import importlib.util
 import random
 import subprocess
 import sys
@@ -9,7 +10,6 @@ from hypothesis import strategies as st
 from packaging.requirements import Requirement
 
 from paperlathe.sandbox import choose_sandbox
-from paperlathe.sandbox import environment as module
 from paperlathe.sandbox.dependencies import check_dependency
 from paperlathe.sandbox.environment import IndexDown, InstallFailed, prepare
 from paperlathe.settings import Settings
@@ -76,7 +76,7 @@ async def test_source_archives_and_urls_are_refused(index, config, tmp_path):
 
 
 async def test_without_pip_and_without_leaking_credentials(index, tmp_path, monkeypatch):
-    monkeypatch.setattr(module.importlib.util, "find_spec", lambda name: None)
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
     bare = tmp_path / "bare"
     subprocess.run([sys.executable, "-m", "venv", "--without-pip", bare], check=True)
     monkeypatch.setattr(sys, "executable", str(bare / "bin" / "python"))

@@ -1,6 +1,7 @@
 """One step's inputs, opened."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 from paperlathe.document import Document
 from paperlathe.errors import Unavailable
@@ -11,6 +12,7 @@ from paperlathe.plan import CodePlan, Module
 from paperlathe.runtime.job import Job
 from paperlathe.sandbox import Sandbox, choose_sandbox
 from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
+from paperlathe.sandbox.pip import for_job
 from paperlathe.steps import CodeInputs
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.results import Installed
@@ -67,11 +69,17 @@ class StepContext:
         if not (sandbox and pins):
             return None
         try:
-            self._in_use[:] = [await prepare(self.job.settings, pins, wait=False)]
+            self._in_use[:] = [await self.environment(pins, wait=False)]
         except InstallFailed as error:
             # These pins installed once, so the fault is not the job's. It waits in the queue.
             raise Unavailable(str(error)) from error
         return sandbox, self._in_use[0]
+
+    async def environment(self, requirements: list[str], *, wait: bool) -> Environment:
+        """Installs what this worker lacks, and reports the progress of that."""
+        settings = for_job(self.job.settings, (await self.job.state()).request.options)
+        on_progress = partial(self.job.progress, self.step.id)
+        return await prepare(settings, requirements, wait=wait, on_progress=on_progress)
 
     async def done(
         self,

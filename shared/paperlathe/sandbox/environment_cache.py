@@ -10,10 +10,11 @@ import re
 import time
 import weakref
 from contextlib import ExitStack, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from paperlathe.runtime.scratch import scratch_folder
+from paperlathe.sandbox.distributions import SITE
 
 PINS = "pins.txt"
 KEY_CHARS = 24
@@ -29,6 +30,8 @@ class Environment:
     """What a sandbox must be able to read to run `python`."""
     pins: list[str]
     """Everything installed, as `name==version`."""
+    sites: list[Path] = field(default_factory=list)
+    """The folders that hold its packages, in the order in which Python searches them."""
 
 
 def use(entry: Path) -> Environment | None:
@@ -41,7 +44,8 @@ def use(entry: Path) -> Environment | None:
             # The kernel's own clock is too coarse to order uses. The cache may be read-only.
             with suppress(OSError):
                 os.utime(folder / PINS, ns=(time.time_ns(),) * 2)
-            environment = Environment(folder / "bin" / "python", [folder], pins.read().split())
+            python = folder / "bin" / "python"
+            environment = Environment(python, [folder], pins.read().split(), [folder / SITE])
             weakref.finalize(environment, opened.pop_all().close)
             return environment
     return None

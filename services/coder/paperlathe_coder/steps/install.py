@@ -4,8 +4,10 @@ from paperlathe.demo import DEMO_MODEL, demo_pins
 from paperlathe.events import StepDone
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import choose_sandbox
-from paperlathe.sandbox.environment import IndexDown, InstallFailed, prepare
+from paperlathe.sandbox.environment import IndexDown, InstallFailed
+from paperlathe.sandbox.pip import prefers_cpu
 from paperlathe.steps import INSTALL
+from paperlathe.settings import Settings
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.python.scaffold import dependencies_of, tools_for
 from paperlathe_coder.results import Installed
@@ -22,15 +24,26 @@ async def install(context: StepContext) -> StepDone:
     if ((await context.job.state()).request.options.model or settings.model) == DEMO_MODEL:
         tools += demo_pins()
     try:
-        installed = Installed(pins=(await prepare(settings, wanted + tools)).pins)
+        installed = Installed(pins=(await context.environment(wanted + tools, wait=True)).pins)
     except InstallFailed as error:
         installed = await _what_can_be(
             context, wanted, tools, wait=not isinstance(error, IndexDown)
+        )
+    if _has_needless_cuda(installed.pins, settings):
+        await context.job.warn(
+            "No CPU build of PyTorch was found for these dependencies, so one with several "
+            "gigabytes of CUDA libraries was installed. Check torch_cpu_index, which an offline "
+            "job does not ask, or set base_environment to an environment that has PyTorch."
         )
     if installed.left_out:
         summary = f"Could not install {', '.join(installed.left_out)}"
         return await context.done(summary, None, installed, "failed")
     return await context.done(f"{len(installed.pins)} packages pinned", None, installed)
+
+
+def _has_needless_cuda(pins: list[str], settings: Settings) -> bool:
+    both = all(any(pin.startswith(name) for pin in pins) for name in ("torch==", "nvidia-"))
+    return both and prefers_cpu(settings) and not settings.base_environment
 
 
 async def _what_can_be(
@@ -42,12 +55,12 @@ async def _what_can_be(
     """
     settings, left_out = context.job.settings, {}
     try:
-        pins = (await prepare(settings, tools, wait=wait)).pins
+        pins = (await context.environment(tools, wait=wait)).pins
     except InstallFailed as error:
         return Installed(left_out={"pytest": settings.redact(str(error))})
     for dependency in wanted:
         try:
-            pins = (await prepare(settings, [*tools, dependency], wait=wait)).pins
+            pins = (await context.environment([*tools, dependency], wait=wait)).pins
             tools = [*tools, dependency]
         except InstallFailed as error:
             left_out[dependency] = settings.redact(str(error))
