@@ -12,9 +12,10 @@ COPY pyproject.toml README.md ./
 COPY shared shared
 COPY services services
 COPY cli cli
+# Nothing may be missing but what requirements/excluded.in leaves out.
 RUN /opt/builder/bin/hatchling build -t wheel \
     && /opt/paperlathe/bin/pip install --no-cache-dir --no-deps --no-index dist/*.whl \
-    && /opt/paperlathe/bin/pip check
+    && ! /opt/paperlathe/bin/pip check | grep -v -E '^pymupdf \S+ requires (onnxruntime|pymupdf-layout|pymupdf4llm),'
 
 FROM ${PYTHON_IMAGE}
 RUN apt-get update \

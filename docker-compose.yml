@@ -31,6 +31,11 @@ x-model-access: &model-access
   MISTRAL_API_KEY:
   GROQ_API_KEY:
 
+# The planner looks dependencies up where the coder installs them from.
+x-package-access: &package-access
+  PAPERLATHE_PACKAGE_INDEX:
+  PAPERLATHE_TORCH_CPU_INDEX:
+
 x-search-access: &search-access
   BRAVE_API_KEY:
   TAVILY_API_KEY:
@@ -93,14 +98,13 @@ services:
     <<: *service
     command: worker planner --host 0.0.0.0 --port 8000
     environment:
-      <<: [*settings, *model-access]
+      <<: [*settings, *model-access, *package-access]
 
   coder:
     <<: *service
     command: worker coder --host 0.0.0.0 --port 8000
     environment:
-      <<: [*settings, *model-access]
-      PAPERLATHE_PACKAGE_INDEX:
+      <<: [*settings, *model-access, *package-access]
 
   researcher:
     <<: *service

@@ -133,6 +133,9 @@ class CodePlan(Stored):
     open_questions: list[str] = []
     set_aside: list[SetAside] = []
     claims: list[Claim] = []
+    authors: list[str] = []
+    """The paper's, for its citation, each as `Family, Given` or in the printed order."""
+    year: int | None = None
 
     def module(self, name: str) -> Module:
         return next(module for module in self.modules if module.name == name)

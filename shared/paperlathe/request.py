@@ -8,6 +8,22 @@ from paperlathe.formats import Digest, Value
 
 JobKind = Literal["paper", "spec", "research", "read"]
 Effort = Literal["quick", "normal", "deep"]
+License = Literal[
+    "MIT",
+    "Apache-2.0",
+    "BSD-3-Clause",
+    "BSD-2-Clause",
+    "0BSD",
+    "MPL-2.0",
+    "GPL-3.0-or-later",
+    "GPL-3.0-only",
+    "GPL-2.0-or-later",
+    "GPL-2.0-only",
+    "AGPL-3.0-or-later",
+    "AGPL-3.0-only",
+    "CC0-1.0",
+    "Unlicense",
+]
 
 
 class Source(Value):
@@ -39,6 +55,10 @@ class JobOptions(Value):
     """How far a research job looks."""
     language: str | None = Field(None, max_length=40)
     """The language of a research report; by default the question's."""
+    license: License | None = None
+    """The SPDX id of the repository's licence. With none, it gets no licence."""
+    allow_unchecked: bool = False
+    """With no working sandbox, pay for code that is never run, instead of stopping."""
 
 
 class JobRequest(Value):

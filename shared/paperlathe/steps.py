@@ -35,7 +35,8 @@ class StepKind:
     doing: str
     done: str
     """With `doing`, the state of a module or task while the step runs, and afterwards."""
-    inputs: type[CodeInputs] | type[ResearchInputs] = CodeInputs
+    inputs: type[CodeInputs] | type[ResearchInputs] | None = CodeInputs
+    """None for a step that comes before the plan. Its handler is given only the step."""
     result: Literal["installed", "checked", "notes", "outputs", "own"] | None = None
     """The type of what it stores. `outputs` ends the job; `own` is a type that only the kinds
     which name this one in `reads` understand."""
@@ -84,6 +85,9 @@ def kind_of(step_id: str) -> StepKind | None:
     return KINDS.get(step_id.partition("-")[0])
 
 
+SANDBOX = define(
+    StepKind(name="sandbox", stage="Plan", doing="checking the sandbox", done="ready", inputs=None)
+)
 INSTALL = define(
     StepKind(
         name="install",

@@ -13,7 +13,6 @@ def index(tmp_path, monkeypatch):
     with Index(tmp_path / "index") as index:
         for name in ("alpha", "beta", "flit_core"):
             index.wheel(name, "4.0")
-        (index.root / "flit_core").rename(index.root / "flit-core")
         yield index
 
 
@@ -28,11 +27,12 @@ def config(scripted, script, index, tmp_path):
 
 async def test_an_outage_leaves_nothing_out(config, script, index):
     outage = [503] * 3
-    index.trouble = lambda path: outage.pop() if outage else None
+    # The planner does not ask for flit-core, so it is the install that meets the outage.
+    index.trouble = lambda path: outage.pop() if outage and "flit" in path else None
     async with running(config) as backends:
         job = await submit(backends, script.paper)
         state = await until(job, lambda state: "install" in state.done)
-    assert state.done["install"].status == "ok"
+    assert state.done["install"].status == "ok" and not outage
 
 
 async def test_with_no_network_the_job_ends_and_says_why(config, script, index):

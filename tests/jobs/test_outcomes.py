@@ -1,7 +1,6 @@
 """Only checks decide a job's outcome."""
 
 from paperlathe.runtime.backends import open_backends
-from paperlathe_coder import context
 from paperlathe_coder.steps import install
 from tests.support.model_server import Reply
 from tests.support.pipeline import run_job
@@ -75,19 +74,6 @@ async def test_a_quick_run_that_fails_is_reported(scripted, script):
     assert result.state.status == "partial"
     assert "KeyError: 'absent'" in result.report.quick_run.output
     assert result.report.claims[0].measured is None
-
-
-async def test_with_no_sandbox_nothing_runs_and_the_report_says_so(scripted, script, monkeypatch):
-    async def none(settings):
-        return None
-
-    for module in (context, install):
-        monkeypatch.setattr(module, "choose_sandbox", none)
-    monkeypatch.setattr("paperlathe_coder.reporting.assembly.choose_sandbox", none)
-    result = await run_job(scripted, script.paper)
-    assert (result.state.status, result.report.sandbox) == ("partial", None)
-    assert "The code was not run" in result.problems
-    assert set(result.statuses.values()) == {"implemented"}
 
 
 async def test_a_sandbox_that_came_after_the_install_ran_nothing(scripted, script, monkeypatch):

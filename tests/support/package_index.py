@@ -4,13 +4,16 @@ import io
 import tarfile
 import threading
 import zipfile
+from contextlib import suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+
+from pydantic import SecretStr
 
 
 class Index:
     def __init__(self, root):
-        self.root, self.requests = root, []
+        self.root, self.requests, self.bytes_sent = root, [], 0
         self.open = threading.Event()
         self.open.set()
         self.trouble = lambda path: None
@@ -18,6 +21,12 @@ class Index:
         index = self
 
         class Handler(SimpleHTTPRequestHandler):
+            def copyfile(self, source, target):
+                with suppress(ConnectionError):
+                    while data := source.read(1 << 16):
+                        target.write(data)
+                        index.bytes_sent += len(data)
+
             def do_GET(self):
                 index.requests.append(self.path)
                 index.open.wait(60)
@@ -45,6 +54,9 @@ class Index:
         self.server.shutdown()
         self.server.server_close()
 
+    def serving(self, settings):
+        return settings.model_copy(update={"package_index": SecretStr(self.url)})
+
     def wheel(self, name, version, needs=(), files=None):
         info = f"{name}-{version}.dist-info"
         metadata = [f"Metadata-Version: 2.1\nName: {name}\nVersion: {version}"]
@@ -55,8 +67,9 @@ class Index:
             f"{info}/RECORD": "",
             **(files or {}),
         }
-        (self.root / name).mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(self.root / name / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
+        folder = self.root / name.replace("_", "-")
+        folder.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(folder / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
             for path, text in files.items():
                 wheel.writestr(path, text)
 

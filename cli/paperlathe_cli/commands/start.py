@@ -15,7 +15,7 @@ from paperlathe.client import Attachment
 from paperlathe.demo import DEMO_MODEL
 from paperlathe.errors import InputError
 from paperlathe.net.transfer import open_source, source_of
-from paperlathe.request import Effort, JobKind, JobOptions
+from paperlathe.request import Effort, JobKind, JobOptions, License
 from paperlathe_cli.flags import Command, Flags, job_flags, offline_option, review_option
 from paperlathe_cli.follow import check_out, see_through
 from paperlathe_cli.session import Session, open_session
@@ -36,6 +36,21 @@ reference_option = click.option(
 )
 
 
+def _makes_a_repository(command: Command) -> Command:
+    license_option = click.option(
+        "--license",
+        type=click.Choice(get_args(License), case_sensitive=False),
+        metavar="SPDX-ID",
+        help="The repository's licence, such as MIT or Apache-2.0.  [default: none]",
+    )
+    unchecked_option = click.option(
+        "--allow-unchecked",
+        is_flag=True,
+        help="With no working sandbox, pay for code that is never run, instead of stopping.",
+    )
+    return license_option(unchecked_option(command))
+
+
 def _starts_a_job(command: Command) -> Command:
     return job_flags(review_option(offline_option(command)))
 
@@ -51,6 +66,7 @@ def _starts_a_job(command: Command) -> Command:
     default=True,
     help="Leave the authors' own repository out, for a clean-room result.",
 )
+@_makes_a_repository
 @_starts_a_job
 def run(flags: Flags, sources: Sequence[str], **options: Any) -> int:
     """Turn a paper into a repository.
@@ -67,6 +83,7 @@ def run(flags: Flags, sources: Sequence[str], **options: Any) -> int:
 @click.option("--from", "basis", metavar="JOB", help="Add this research job's report as context.")
 @instructions_option
 @reference_option
+@_makes_a_repository
 @_starts_a_job
 def build(flags: Flags, spec: str, basis: str | None, **options: Any) -> int:
     """Turn a spec, in words or in a file, into a repository."""

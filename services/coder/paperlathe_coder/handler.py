@@ -1,11 +1,13 @@
 """The coder: `code_ready` in, `step_done` out."""
 
 from paperlathe.errors import BadReply, BudgetSpent
-from paperlathe.events import CodeReady, StepDone
+from paperlathe.events import CodeReady, Step, StepDone
+from paperlathe.research import ResearchInputs
 from paperlathe.research.step import ResearchStep
 from paperlathe.runtime.job import Job, Service
 from paperlathe.runtime.step_handlers import HANDLERS, load_handlers
-from paperlathe.steps import KINDS, CodeInputs
+from paperlathe.sandbox.readiness import require_sandbox
+from paperlathe.steps import KINDS
 from paperlathe_coder.context import StepContext
 
 load_handlers("paperlathe_coder.steps")
@@ -16,13 +18,21 @@ async def on_ready(event: CodeReady, job: Job) -> None:
     if step.id in (await job.live_state()).done:
         return
     try:
-        context = StepContext if KINDS[step.kind].inputs is CodeInputs else ResearchStep
-        done = await HANDLERS[step.kind](await context.open(job, step))
+        done = await HANDLERS[step.kind](await _open(job, step))
     except BudgetSpent as error:
         done = StepDone(step=step, status="starved", summary=str(error))
     except BadReply as error:
         done = StepDone(step=step, status="failed", summary=job.settings.redact(str(error)))
     await job.publish(done)
+
+
+async def _open(job: Job, step: Step) -> StepContext | ResearchStep | Step:
+    inputs = KINDS[step.kind].inputs
+    if inputs is ResearchInputs:
+        return await ResearchStep.open(job, step)
+    # At every step, since a fork skips planning, and coders may differ.
+    await require_sandbox(job.settings, (await job.state()).request.options)
+    return await StepContext.open(job, step) if inputs else step
 
 
 SERVICE = Service("coder", {CodeReady: on_ready})

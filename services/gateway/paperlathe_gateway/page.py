@@ -3,6 +3,7 @@
 import json
 from functools import cache
 from importlib import resources
+from typing import get_args
 
 from starlette.exceptions import HTTPException
 from starlette.requests import Request
@@ -10,6 +11,7 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from paperlathe.formats import digest_of
+from paperlathe.request import License
 from paperlathe.steps import ENDINGS, KINDS, CodeInputs
 
 POLICY = (
@@ -50,7 +52,8 @@ async def _serve(request: Request) -> Response:
 
 @cache
 def _files() -> dict[str, bytes]:
-    return {"steps.js": _step_kinds()} | {
+    licenses = f"export const LICENSES = {json.dumps(get_args(License))};".encode()
+    return {"steps.js": _step_kinds(), "licenses.js": licenses} | {
         file.name: file.read_bytes()
         for file in (resources.files("paperlathe_gateway") / "static").iterdir()
         if file.name.rpartition(".")[2] in MEDIA_TYPES
@@ -68,6 +71,7 @@ def _step_kinds() -> bytes:
             "checks": kind.result is not None,
         }
         for kind in KINDS.values()
+        if kind.inputs
     }
     endings = json.dumps(ENDINGS)
     return f"export const KINDS = {json.dumps(kinds)};\nexport const ENDINGS = {endings};".encode()

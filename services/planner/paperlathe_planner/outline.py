@@ -2,15 +2,16 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from paperlathe.document import fenced
+from paperlathe.document import Document, fenced
 from paperlathe.errors import BadReply
 from paperlathe.model.parsing import parse_json
 from paperlathe.model.sections import Section, split_sections
 from paperlathe.plan import CodePlan, Module, Project, SetAside
 from paperlathe.plan_checks import contract_fault, outline_faults
 from paperlathe.settings import Settings
+from paperlathe_planner.byline import authors_in, year_in
 from paperlathe_planner.grounding import DraftRequirement, Extracted, Grounding
 
 
@@ -25,6 +26,8 @@ class Addition(DraftRequirement):
 class Outline(Project):
     modules: list[DraftModule]
     assumptions: list[str] = []
+    authors: list[str] = []
+    year: int | None = None
     drop_requirements: dict[str, str] = {}
     add_requirements: list[Addition] = []
 
@@ -38,6 +41,18 @@ class PlanReader:
     previous: CodePlan | None = None
     grounding: Grounding | None = None
     """Given in a revision, which alone may change the requirements."""
+    paper: Document | None = None
+    """Where the authors' names are looked up."""
+
+    def amending(self, plan: CodePlan) -> "PlanReader":
+        """For a reply that mends this plan, and leaves its requirements as they are."""
+        found = replace(
+            self.found,
+            requirements=plan.requirements,
+            set_aside=plan.set_aside,
+            assumptions=plan.assumptions,
+        )
+        return replace(self, found=found, previous=plan, grounding=None)
 
     def read(self, reply: str) -> CodePlan:
         """The plan; a module whose contract is absent or unsound has an empty one."""
@@ -56,6 +71,15 @@ class PlanReader:
             open_questions=self.found.open_questions,
             assumptions=list(dict.fromkeys(self.found.assumptions + outline.assumptions)),
         )
+        if self.previous:
+            credit = {"authors": self.previous.authors, "year": self.previous.year}
+            plan = plan.model_copy(update=credit)
+        elif self.paper:
+            authors, year = (
+                authors_in(self.paper, outline.authors),
+                year_in(self.paper, outline.year),
+            )
+            plan = plan.model_copy(update={"authors": authors, "year": year})
         if self.grounding:
             plan = _with_revised_requirements(plan, outline, self.grounding)
         faults = outline_faults(plan, self.settings)

@@ -13,11 +13,15 @@ from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import passage_parts, requirement_lines, with_ids
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
+from paperlathe_planner.byline import front_matter
 from paperlathe_planner.call_keys import PlanningKey
+from paperlathe_planner.dependency_check import check_dependencies
 from paperlathe_planner.grounding import Extracted, Grounding
 from paperlathe_planner.outline import PlanReader, as_reply
 from paperlathe_planner.requirements import PROMPTS, extract
 from paperlathe_planner.schedule import levels
+
+DEPENDENCY_ROUNDS = 2
 
 
 async def make_plan(job: Job) -> CodePlan:
@@ -33,9 +37,10 @@ async def make_plan(job: Job) -> CodePlan:
         each.model_copy(update={"id": f"C{n}"}) for n, each in enumerate(found.claims, 1)
     ]
     await job.progress("plan", f"Planning for {len(found.requirements)} requirements")
-    reader = PlanReader(found, job.settings, needs_experiment=state.request.kind == "paper")
+    paper = document if state.request.kind == "paper" else None
+    reader = PlanReader(found, job.settings, needs_experiment=paper is not None, paper=paper)
     model = await PlanningKey.of(key, found).model(job, "plan")
-    planner = _Planner(state.request, document, model, reader)
+    planner = _Planner(job, state.request, document, model, reader)
     return await planner.plan("outline", [])
 
 
@@ -55,12 +60,17 @@ async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePl
     )
     aside = [document.by_id[each.block] for each in plan.set_aside if each.block in document.by_id]
     extra = [Part(f"# Set aside so far\n\n{with_ids(aside)}", drop=1000)] if aside else []
-    planner = _Planner(state.request, document, model, reader)
+    planner = _Planner(job, state.request, document, model, reader)
     return await planner.plan(f"revision{decision.round}", [*extra, Part(revision)])
+
+
+def _with_contracts(plan: CodePlan) -> str:
+    return as_reply(plan, [module for module in plan.modules if module.contract])
 
 
 @dataclass(frozen=True)
 class _Planner:
+    job: Job
     request: JobRequest
     document: Document
     model: Model
@@ -72,6 +82,7 @@ class _Planner:
         except CutOff:
             less = self._prompt([*extra, Part(PROMPTS.render("outline_only"))])
             plan = await self.model.ask("planner", f"{purpose}-short", less, self.reader.read)
+        plan = await self._with_installable_dependencies(purpose, plan)
         for wave in levels(plan.modules):
             lacking = [module for module in wave if not module.contract]
             written = await together(self._contract(purpose, plan, each) for each in lacking)
@@ -79,6 +90,29 @@ class _Planner:
             plan = plan.model_copy(
                 update={"modules": [filled.get(m.name, m) for m in plan.modules]}
             )
+        return plan
+
+    async def _with_installable_dependencies(self, purpose: str, plan: CodePlan) -> CodePlan:
+        """What is still wrong afterwards does not fail the job: `install` leaves it out."""
+        told: set[str] = set()
+        for attempt in range(DEPENDENCY_ROUNDS + 1):
+            found = await check_dependencies(self.job, purpose, attempt, plan.project.dependencies)
+            faults = [*found.unavailable, *found.outdated]
+            if told >= set(faults) or attempt == DEPENDENCY_ROUNDS:
+                break
+            told.update(faults)
+            task = PROMPTS.render("mend_dependencies", plan=_with_contracts(plan), faults=faults)
+            try:
+                plan = await self.model.ask(
+                    "planner",
+                    f"{purpose}-mend-dependencies",
+                    self._prompt([Part(task)], plan),
+                    self.reader.amending(plan).read,
+                )
+            except BadReply:
+                break
+        for fault in faults:
+            await self.job.warn(f"The plan keeps a doubtful dependency. {fault}")
         return plan
 
     async def _contract(self, purpose: str, plan: CodePlan, module: Module) -> Module:
@@ -103,11 +137,12 @@ class _Planner:
     def _system(self) -> str:
         return PROMPTS.render("plan", kind=self.request.kind)
 
-    def _prompt(self, extra: list[Part]) -> Prompt:
-        found = self.reader.found
+    def _prompt(self, extra: list[Part], plan: CodePlan | None = None) -> Prompt:
+        found = plan or self.reader.found
         task = PROMPTS.render(
             "plan_task",
             title=self.document.title,
+            front=front_matter(self.document) if self.reader.paper else "",
             requirements=requirement_lines(found.requirements),
             assumptions=found.assumptions,
             claims=[claim for claim in found.claims if not claim.not_run],

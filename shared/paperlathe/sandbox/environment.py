@@ -113,7 +113,7 @@ async def _build(
             await Pip(settings, scratch, on_progress).install(wanted, site, base)
         if base:
             (site / "base-environment.pth").write_text(
-                f"import site; site.addsitedir({ascii(str(base))})\n"
+                f"import site; site.addsitedir({str(base)!a})\n"
             )
         installed = (
             needed_by(wanted, [site, base])

@@ -6,8 +6,8 @@ from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.sandbox.environment import IndexDown, InstallFailed
 from paperlathe.sandbox.pip import prefers_cpu
-from paperlathe.steps import INSTALL
 from paperlathe.settings import Settings
+from paperlathe.steps import INSTALL
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.python.scaffold import dependencies_of, tools_for
 from paperlathe_coder.results import Installed

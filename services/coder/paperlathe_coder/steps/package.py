@@ -8,9 +8,11 @@ from paperlathe_coder.checks.diagnose import fingerprint
 from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, locate
 from paperlathe_coder.python.scaffold import complete
+from paperlathe_coder.python.scaffold.publishing import Publication
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting import render_html, render_markdown
 from paperlathe_coder.reporting.assembly import make_report
+from paperlathe_coder.reporting.publication import publication_of, readme_warnings
 from paperlathe_coder.results import Checked
 from paperlathe_coder.second_reading.kept import files_to_keep
 from paperlathe_coder.second_reading.ruling import compare_again
@@ -39,7 +41,11 @@ async def package(context: StepContext) -> StepDone:
     traced = judged(context, repair, mutants, objections, readings)
     report = await make_report(context, repair, results, traced)
     made = {path: await job.get(blob) for path, blob in repair.diagnosis.outputs.items()}
-    outputs = await _outputs(context, report, {**files, **made, **files_to_keep(readings)})
+    publication = await publication_of(context, files)
+    warnings = [*report.warnings, *readme_warnings(publication.tried)]
+    report = report.model_copy(update={"warnings": warnings})
+    kept = {**files, **made, **files_to_keep(readings)}
+    outputs = await _outputs(context, report, kept, publication)
     result = Outputs(
         outcome=report.outcome,
         error=report.error,
@@ -67,11 +73,13 @@ async def _mutants(context: StepContext, repair: Repair, results: dict[str, Chec
     return kept | await mutate(context, repair, stale)
 
 
-async def _outputs(context: StepContext, report: Report, files: Files) -> Files:
+async def _outputs(
+    context: StepContext, report: Report, files: Files, publication: Publication
+) -> Files:
     document, plan = await context.document(), context.plan
     modules = [m.model_copy(update={"contract": contract_of(m, files)}) for m in plan.modules]
     amended = plan.model_copy(update={"modules": modules})
-    repository = complete(context.inputs, files, document.title, (await context.installed()).pins)
+    repository = complete(context.inputs, files, publication)
     repository["paperlathe-plan.json"] = f"{amended.model_dump_json(indent=1)}\n".encode()
     repository["REPORT.md"] = render_markdown(report).encode()
     cited = {each for requirement in plan.requirements for each in requirement.source.blocks}

@@ -13,7 +13,7 @@ from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Progressed, StepDone
 from paperlathe.formats import Value
 from paperlathe.net.transfer import check_folder, unpack
-from paperlathe.request import Effort
+from paperlathe.request import Effort, License
 from paperlathe_gateway import jobs, results, review
 from paperlathe_gateway.forks import fork_job
 from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened
@@ -45,6 +45,8 @@ async def start_job(
     model: str | None = None,
     max_calls: int | None = None,
     max_cost: float | None = None,
+    license: License | None = None,
+    allow_unchecked: bool = False,
 ) -> api.JobView:
     """Turn a paper or a spec into a tested repository, or answer a research `question`.
 
@@ -62,6 +64,8 @@ async def start_job(
         review=review,
         offline=offline,
         effort=effort,
+        license=license,
+        allow_unchecked=allow_unchecked,
         model=model,
         max_calls=max_calls,
         max_cost=max_cost,

@@ -2,6 +2,7 @@
 
 import { post } from "./api.js";
 import { attempt, field, fill, h } from "./dom.js";
+import { LICENSES } from "./licenses.js";
 import { budgetFields } from "./options.js";
 import { KINDS, place } from "./words.js";
 
@@ -54,6 +55,8 @@ export function startForm(offer) {
       h("summary", "More options"),
       field("Instructions", text("instructions", "Only the method; leave the baselines out.", 2)),
       checkbox("offline", "Offline: fetch no reference code and search no web"),
+      only("paper", repositoryFields()),
+      only("spec", repositoryFields()),
     ),
     errors,
     h(
@@ -95,6 +98,14 @@ export function startForm(offer) {
 
   arrange();
   return form;
+}
+
+function repositoryFields() {
+  const licenses = [h("option", { value: "" }, "None"), ...LICENSES.map((id) => h("option", id))];
+  return [
+    field("Licence of the repository", h("select", { name: "license" }, licenses)),
+    checkbox("allow_unchecked", "With no working sandbox, write code that is never run"),
+  ];
 }
 
 async function submission(form, files, offer) {

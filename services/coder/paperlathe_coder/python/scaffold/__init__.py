@@ -1,14 +1,22 @@
 """The files around the modules, which need no model: packaging, scripts and the README."""
 
 import json
+import shlex
 from pathlib import PurePosixPath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from packaging.requirements import Requirement
 
+from paperlathe.document import fenced
 from paperlathe.plan import Project
-from paperlathe.rendering.markup import escape_markdown
+from paperlathe.rendering.markup import escape_markdown, printable
+from paperlathe.sandbox.distributions import without_build
+from paperlathe.sandbox.guarded_pip import PYTORCH
+from paperlathe.settings.sandbox import TORCH_CPU_INDEX
 from paperlathe.steps import CodeInputs
 from paperlathe_coder.evidence import Files
+from paperlathe_coder.python.scaffold.citation import citation_file
+from paperlathe_coder.python.scaffold.publishing import Publication, license_text
 
 BUILD_BACKEND = "flit_core"
 """It has no dependencies, and it packs every file of the package, config and pages included."""
@@ -21,6 +29,7 @@ _TEMPLATES = Environment(
 )
 _TEMPLATES.filters["toml"] = lambda value: json.dumps(value, ensure_ascii=False).replace("\x7f", "")
 _TEMPLATES.filters["text"] = escape_markdown
+_TEMPLATES.filters["fenced"] = lambda text, language: fenced(printable(text), language)
 
 
 def dependencies_of(project: Project) -> list[str]:
@@ -43,7 +52,7 @@ def runnable(inputs: CodeInputs, files: Files) -> dict[str, bytes]:
         if module.is_python:
             for folder in PurePosixPath(module.path).parents[:-2]:
                 repository[f"{folder}/__init__.py"] = b""
-            repository["pyproject.toml"] = _render("pyproject.toml", inputs)
+            repository["pyproject.toml"] = _render("pyproject.toml", inputs, publication=None)
     if inputs.kind == "paper" and project.entry:
         repository["reproduce.sh"] = _render("reproduce.sh", inputs)
     if project.app:
@@ -51,15 +60,30 @@ def runnable(inputs: CodeInputs, files: Files) -> dict[str, bytes]:
     return repository
 
 
-def complete(inputs: CodeInputs, files: Files, title: str, pins: list[str]) -> dict[str, bytes]:
-    repository = runnable(inputs, files)
-    python = "pyproject.toml" in repository
+def complete(inputs: CodeInputs, files: Files, publication: Publication) -> dict[str, bytes]:
+    """The repository as it is handed over."""
+    repository, project = runnable(inputs, files), inputs.plan.project
+    python, license = "pyproject.toml" in repository, publication.license
+    needed = publication.pins or [*map(without_build, dependencies_of(project)), "pytest"]
+    facts = {"publication": publication, "cpu_install": _cpu_install(needed)}
     if python:
-        needed = pins or [*dependencies_of(inputs.plan.project), "pytest"]
+        repository["pyproject.toml"] = _render("pyproject.toml", inputs, **facts)
         repository["requirements.txt"] = "".join(f"{pin}\n" for pin in needed).encode()
         repository[".gitignore"] = b".venv/\n__pycache__/\n.pytest_cache/\n"
-    repository["README.md"] = _render("README.md", inputs, title=title, python=python)
+        repository[".github/workflows/ci.yml"] = _render("ci.yml", inputs, **facts)
+    if publication.paper:
+        repository["CITATION.cff"] = citation_file(publication.paper, project, license)
+    if license:
+        repository["LICENSE"] = license_text(license, project.package, publication.year)
+    repository["README.md"] = _render("README.md", inputs, python=python, **facts)
     return repository
+
+
+def _cpu_install(requirements: list[str]) -> str | None:
+    """The command that gets PyTorch's CPU builds, if the repository needs PyTorch."""
+    wanted = [each for each in requirements if Requirement(each).name in PYTORCH]
+    argv = [".venv/bin/pip", "install", "--no-deps", "--index-url", TORCH_CPU_INDEX, *wanted]
+    return shlex.join(argv) if wanted else None
 
 
 def _render(name: str, inputs: CodeInputs, **more: object) -> bytes:
@@ -69,7 +93,7 @@ def _render(name: str, inputs: CodeInputs, **more: object) -> bytes:
         kind=inputs.kind,
         plan=inputs.plan,
         project=project,
-        dependencies=dependencies_of(project),
+        dependencies=list(map(without_build, dependencies_of(project))),
         page_folder=PurePosixPath(project.page or ".").parent,
         page_name=PurePosixPath(project.page or ".").name,
         **more,
