@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 
 from paperlathe.document import Block
 from paperlathe_ingest.pdf.bibliography import split_entries
+from paperlathe_ingest.pdf.continuations import Part, join_continuations
 from paperlathe_ingest.pdf.flow import TextLine
 from paperlathe_ingest.pdf.geometry import around
 from paperlathe_ingest.pdf.headings import BIBLIOGRAPHY, NUMBERED, mark_front, mark_headings
@@ -13,7 +14,6 @@ from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph, join_paragraphs
 from paperlathe_ingest.pdf.survey import Typography
 from paperlathe_ingest.pdf.words import Vocabulary
 
-Part = Paragraph | Block
 APPENDIX = re.compile(r"appendi(x|ces)|supplement(ary|al)|附 ?录", re.I)
 LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 
@@ -21,7 +21,7 @@ LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 def assemble(
     flow: Sequence[TextLine | Block], typography: Typography, outline: dict[str, int]
 ) -> list[Block]:
-    parts = list(join_paragraphs(flow, typography))
+    parts = join_continuations(list(join_paragraphs(flow, typography)))
     prose = [part for part in parts if isinstance(part, Paragraph) and part.kind == "paragraph"]
     mark_front(prose, typography)
     mark_headings(prose, typography, outline)

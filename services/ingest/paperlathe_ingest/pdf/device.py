@@ -14,7 +14,7 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps, 
 from paperlathe_ingest.pdf.ink import AXIS, Glyph, Ink
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, FENCES, LARGE_OPERATORS, PIECES
 from paperlathe_ingest.pdf.mislabelled import ROOT_BAR, Metrics, relabel
-from paperlathe_ingest.pdf.ocr import tidy_layer
+from paperlathe_ingest.pdf.text_layer import tidy_layer
 from paperlathe_ingest.pdf.visibility import (
     PAPER,
     Colour,

@@ -8,6 +8,7 @@ from itertools import groupby, takewhile
 from paperlathe_ingest.pdf.columns import Column, in_reading_order
 from paperlathe_ingest.pdf.displays import lift_displays
 from paperlathe_ingest.pdf.floats import lift_floats
+from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.inline import escape, line_text
 from paperlathe_ingest.pdf.lines import Line, rows_of
@@ -47,32 +48,13 @@ def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextL
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):
         rows = rows_of(item for item in items if isinstance(item, Line))
-        start = _first_footnote(sheet, rows, column)
+        start = first_footnote(sheet, rows, column, page)
         body = _lift_code(rows[:start], column, sheet)
         for piece in (item for item in items if isinstance(item, Piece)):
             body.insert(next((i for i, b in enumerate(body) if b.y > piece.y), len(body)), piece)
         flow += [_describe(b, column, page) if isinstance(b, Line) else b for b in body]
         flow += [_describe(row, column, page, note=True) for row in rows[start:]]
     return flow
-
-
-def _first_footnote(sheet: Sheet, rows: list[Line], column: Column) -> int:
-    size = sheet.typography.size
-    small = len(list(takewhile(lambda row: row.size < 0.95 * size, reversed(rows))))
-    for index in range(max(len(rows) - small, 1), len(rows)):
-        row, above = rows[index], rows[index - 1]
-        if row.y < sheet.ink.page.y:
-            continue
-        ruled = any(
-            above.y1 < rule.y < row.y0 and abs(rule.x0 - column.left) < size for rule in sheet.rules
-        )
-        first = row.glyphs[0]
-        marked = row.base - first.base > 0.2 * row.size or first.text in "*∗†‡"
-        imprint = above.size > 0.95 * size and row.y_gap(above) > size and sheet.is_body(row)
-        listed = re.match(r"\[|\d+\. ", row.plain) or above.width < 0.5 * column.width
-        if ruled or (marked and row.y_gap(above) > 0.5 * size) or (imprint and not listed):
-            return index
-    return len(rows)
 
 
 def _lift_code(rows: list[Line], column: Column, sheet: Sheet) -> list[Line | Piece]:

@@ -33,7 +33,9 @@ def needs_ocr(ink: Ink) -> bool:
         return True
     pictured = sum(image.width * image.height for image in ink.images)
     outlined = not ink.glyphs and len(ink.drawings) > 500
-    return outlined or (len(ink.glyphs) < 150 and pictured > 0.7 * ink.page.width * ink.page.height)
+    # A small page may have been scanned onto a large sheet.
+    least = (0.7 if ink.glyphs else 0.4) * ink.page.width * ink.page.height
+    return outlined or (len(ink.glyphs) < 150 and pictured > least)
 
 
 def has_engine() -> bool:
@@ -102,7 +104,7 @@ def _numbers(element: etree._Element, name: str) -> list[float]:
     return [float(number) for number in match[1].split()] if match else []
 
 
-def _snap(size: float, usual: float, long: bool) -> float:
+def snap_size(size: float, usual: float, long: bool) -> float:
     """OCR's sizes wander, the more so on a short line."""
     return max(round(usual if (0.9 if long else 0.8) < size / usual < 1.22 else size), 1)
 
@@ -121,23 +123,6 @@ def _untangle(letters: list[Glyph]) -> list[Glyph]:
         letter.spaced &= letter.text.isalnum()
         x = letter.x1
     return letters
-
-
-def tidy_layer(ink: Ink) -> None:
-    """A scan's own hidden text has a baseline and a size for every word."""
-    lines: list[list[Glyph]] = []
-    for glyph in ink.glyphs:
-        last = lines[-1][-1] if lines else None
-        if not last or glyph.x1 < last.x0 or abs(glyph.base - last.base) > 0.5 * last.size:
-            lines.append([])
-        lines[-1].append(glyph)
-    usual = median(glyph.size for glyph in ink.glyphs)
-    for line in lines:
-        base = median(glyph.base for glyph in line)
-        size = _snap(median(glyph.size for glyph in line), usual, len(line) > 40)
-        for glyph in line:
-            glyph.base, glyph.y0, glyph.y1 = base, base - 0.7 * size, base + 0.15 * size
-            glyph.size, glyph.face, glyph.floats = size, Face(SCAN, glyph.face.bold), False
 
 
 class _Scan:
@@ -163,7 +148,7 @@ class _Scan:
         glyphs = []
         for line in lines:
             size = self._size(line)
-            size = _snap(size, usual, len(line) > 6)
+            size = snap_size(size, usual, len(line) > 6)
             face = Face(SCAN, bold=self._stroke(line) > 1.27 * weight and len(line) < 12)
             slope, offset = _numbers(line, "baseline")
             box = self.box(line)

@@ -1,4 +1,4 @@
-"""Joins lines into paragraphs, across columns, pages, floats and footnotes."""
+"""Joins the lines that stand one under another into paragraphs."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -13,6 +13,10 @@ ENUMERATOR = re.compile(r"\(?([a-z]|[ivx]+|\d{1,2})[.)] |[(（]\d{1,2}[)）]|\[\
 SECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? ?[^\W\da-z]")
 SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"”’)）\]]?\d{0,2}$")
 NOTE_MARK = re.compile(r"\$(\{\})?\^|[∗†‡§]|\\\*|\d{1,2}[. ] ?[A-Z]")
+SAME_SIZE = 0.07
+"""The share by which two sizes of one type may differ. Nine points and ten differ by more."""
+LONGEST_STEP = 6
+"""In ems, between baselines. More than any spacing of lines or headings, so a float came between."""
 
 
 @dataclass(eq=False)
@@ -20,10 +24,16 @@ class Paragraph:
     lines: list[TextLine]
     kind: BlockKind = "paragraph"
     level: int | None = None
+    after_break: bool = False
+    """It starts a column or follows a float, so it may be the rest of an earlier paragraph."""
 
     @property
     def first(self) -> TextLine:
         return self.lines[0]
+
+    @property
+    def last(self) -> TextLine:
+        return self.lines[-1]
 
     @property
     def plain(self) -> str:
@@ -34,7 +44,7 @@ def join_paragraphs(
     flow: Sequence[TextLine | Block], typography: Typography
 ) -> Iterator[Paragraph | Block]:
     """A float or a footnote that interrupts a paragraph comes after it."""
-    lines: list[TextLine] = []
+    paragraph: Paragraph | None = None
     held: list[Paragraph | Block] = []
     for index, item in enumerate(flow):
         if isinstance(item, TextLine) and item.note:
@@ -43,22 +53,24 @@ def join_paragraphs(
         if isinstance(item, Block) and (item.caption or item.kind not in ("equation", "code")):
             held.append(item)
             continue
-        near = [
-            other for other in flow[max(index - 3, 0) : index + 3] if isinstance(other, TextLine)
-        ]
-        if isinstance(item, TextLine) and lines and _continues(lines, item, near, typography):
-            lines.append(item)
-            continue
-        if lines:
-            yield Paragraph(lines)
+        broken = False
+        if paragraph and isinstance(item, TextLine):
+            near = [o for o in flow[max(index - 3, 0) : index + 3] if isinstance(o, TextLine)]
+            broken = _is_break(paragraph.last, item)
+            if not broken and _continues(paragraph.lines, item, near, typography):
+                paragraph.lines.append(item)
+                continue
+        yield from [paragraph, *held] if paragraph else held
+        paragraph = Paragraph([item], after_break=broken) if isinstance(item, TextLine) else None
+        held = []
         if isinstance(item, Block):
             yield item
-        lines = [item] if isinstance(item, TextLine) else []
-        yield from held
-        held = []
-    if lines:
-        yield Paragraph(lines)
-    yield from held
+    yield from [paragraph, *held] if paragraph else held
+
+
+def _is_break(last: TextLine, line: TextLine) -> bool:
+    step = (line.base - last.base) / max(last.size, line.size)
+    return (last.page, last.column) != (line.page, line.column) or not 0 < step < LONGEST_STEP
 
 
 def _add_note(held: list[Paragraph | Block], line: TextLine) -> None:
@@ -77,22 +89,18 @@ def _continues(
     last = lines[-1]
     size = max(last.size, line.size)
     ended = bool(SENTENCE_END.search(last.plain))
-    short = _is_short(last, line, near)
-    if abs(last.size - line.size) > 0.07 * size and not (last.capitals and line.capitals):
-        return not (short or ended or last.bold or line.bold) and line.plain[0].islower()
+    short = is_short(last, line, near)
+    step = line.base - last.base
+    if abs(last.size - line.size) > SAME_SIZE * size and not (last.capitals and line.capitals):
+        close = step < 1.14 * typography.pitch and line.plain[0].islower()
+        return close and not (short or ended or last.bold or line.bold)
     if BULLET.match(line.plain) or _changes_style(lines, line, short or ended):
         return False
     if ENUMERATOR.match(line.plain) and (ended or short):
         return False
     if SECTION.match(line.plain) and (ended or short or line.bold):
         return False
-    step = line.base - last.base
-    indent = (line.x0 - line.column.left) - (last.x0 - last.column.left)
-    if (last.page, last.column) != (line.page, line.column) or not 0 < step < 6 * size:
-        flush = last.column.right - last.x1 < 0.5 * size and indent < 0.5 * size and not line.lead
-        if ended and (line.italic != last.italic or line.width < 0.8 * line.column.width):
-            return False
-        return not short and not last.bold and not line.bold and (flush or not ended)
+    indent = line.x0 - last.x0
     prominent = (last.bold and line.bold) or last.capitals or size > 1.15 * typography.size
     pitch = typography.pitch * size / typography.size
     if len(lines) > 1 and 0 < last.base - lines[-2].base < 2.7 * size:
@@ -122,7 +130,7 @@ def _changes_style(lines: list[TextLine], line: TextLine, stopped: bool) -> bool
     return stopped and line.bold and not last.bold
 
 
-def _is_short(line: TextLine, after: TextLine, near: list[TextLine]) -> bool:
+def is_short(line: TextLine, after: TextLine, near: list[TextLine]) -> bool:
     """Whether the next line's first word would have fitted on this one."""
     # Beside a wrapped figure, lines are short although they are full.
     justified = any(

@@ -1,0 +1,204 @@
+"""Joins the parts of a paragraph that a column, a page, a float or a footnote has separated.
+
+Whatever stood between the parts comes after the paragraph. It need not have been recognised: the
+labels of a drawing, a table's note or a publisher's imprint are passed over like a float.
+"""
+
+import re
+from collections.abc import Sequence
+
+from paperlathe.document import Block
+from paperlathe_ingest.pdf.flow import TextLine
+from paperlathe_ingest.pdf.ink import SCAN
+from paperlathe_ingest.pdf.maths.symbols import is_cjk
+from paperlathe_ingest.pdf.paragraphs import (
+    BULLET,
+    ENUMERATOR,
+    NOTE_MARK,
+    SAME_SIZE,
+    SECTION,
+    SENTENCE_END,
+    Paragraph,
+    is_short,
+)
+
+Part = Paragraph | Block
+
+SAME_SCANNED_SIZE = 0.16
+"""As `SAME_SIZE`, between two pages of a scan, whose sizes are each estimated on their own."""
+INDENT = 0.6
+"""In ems: less than the first line of a paragraph is indented, more than a margin wanders."""
+FULL_LINE = 0.6
+"""The share of its column that a line of running text fills, even if it is ragged or in a list."""
+MOST_PARTS_BETWEEN = 80
+"""The labels of one drawing in a scan can come to this many."""
+MOST_PROSE_BETWEEN = 30
+"""Lines that look like the text itself. A long footnote has fewer; more are the text itself."""
+ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp)\.$")
+
+
+def join_continuations(parts: Sequence[Part]) -> list[Part]:
+    joined: list[Part] = []
+    # What a later part may still go on from, which excludes the text that has been passed over.
+    open_parts: list[Part] = []
+    for part in parts:
+        del open_parts[:-MOST_PARTS_BETWEEN]
+        if isinstance(part, Block) or not (start := _start_of(part, open_parts)):
+            joined.append(part)
+            open_parts.append(part)
+            continue
+        if part.kind != "footnote":
+            after = next(at for at, other in enumerate(open_parts) if other is start) + 1
+            for other in open_parts[after:]:
+                if isinstance(other, Paragraph) and _is_at_foot(other, start, part):
+                    other.kind = "footnote"
+            open_parts[after:] = filter(_is_aside, open_parts[after:])
+        start.lines += part.lines
+    return joined
+
+
+def _is_at_foot(other: Paragraph, start: Paragraph, rest: Paragraph) -> bool:
+    """Text under the last line of a column, where the paragraph goes on in the next one."""
+    last, line = start.last, other.first
+    under = line.page == last.page and line.base > last.base and line.x_gap(last) < 0
+    return under and not _is_below(rest.first, last) and len(other.plain.split()) > 2
+
+
+def _start_of(rest: Paragraph, before: list[Part]) -> Paragraph | None:
+    if rest.kind == "footnote":
+        return _start_of_note(rest, before)
+    text = [part for part in before if not _is_aside(part)]
+    if not text or BULLET.match(rest.first.plain):
+        return None
+    nearest = text[-1] if isinstance(text[-1], Paragraph) and _follows(text[-1], rest) else None
+    if nearest and _is_prose(nearest):
+        return nearest
+    # Text after an equation goes on from the equation.
+    after_display = isinstance(text[-1], Block) and (
+        before[-1] is text[-1] or not _starts_mid_sentence(rest.first)
+    )
+    return (None if after_display else _start_further_back(rest, text)) or nearest
+
+
+def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
+    """A sentence that breaks off in a full line has to go on somewhere."""
+    line = rest.first
+    mid_sentence = _starts_mid_sentence(line)
+    if not _may_resume(rest):
+        return None
+    passed = 0
+    after: Part = rest
+    for part in reversed(text):
+        if isinstance(part, Block):
+            if not mid_sentence:
+                return None
+        elif _same_type(part.last, line) and _is_prose(part):
+            if _breaks_off(part, line) and not _is_display_under(after, part.last):
+                apart = not _is_below(line, part.last)
+                return part if after is not rest and (mid_sentence or apart) else None
+            passed += len(part.lines)
+            if not mid_sentence or passed > MOST_PROSE_BETWEEN:
+                return None
+        elif not mid_sentence and _is_heading(part, line):
+            return None
+        after = part
+    return None
+
+
+def _may_resume(rest: Paragraph) -> bool:
+    line = rest.first
+    if not _starts_mid_sentence(line):
+        return _is_prose(rest) and not line.lead and not line.bold and _inset(line) < INDENT
+    return _is_prose(rest) or bool(SENTENCE_END.search(rest.plain) and _inset(line) < INDENT)
+
+
+def _follows(start: Paragraph, rest: Paragraph) -> bool:
+    """Whether the rest goes on from the start, when only floats and notes are between them."""
+    last, line = start.last, rest.first
+    if not rest.after_break:
+        return False
+    ended = bool(SENTENCE_END.search(last.plain)) and not ABBREVIATION.search(last.plain)
+    short = is_short(last, line, [*start.lines[-3:], *rest.lines[:3]])
+    if not _same_type(last, line):
+        return False
+    if ENUMERATOR.match(line.plain) and (ended or short):
+        return False
+    if SECTION.match(line.plain) and (ended or short or line.bold):
+        return False
+    if last.bold or line.bold:
+        return last.bold == line.bold and not (ended or short) and _starts_mid_sentence(line)
+    if last.capitals != line.capitals and len(start.lines if last.capitals else rest.lines) < 3:
+        return not (ended or short or last.capitals) and _is_full(line)
+    if not ended:
+        return not short
+    if _starts_mid_sentence(line):
+        return not short and _is_prose(start) and last.plain[-1] in ":;"
+    flush = last.column.right - last.x1 < INDENT * last.size
+    level = _inset(line) - _inset(last) < INDENT
+    full = line.width > 0.8 * line.column.width
+    return flush and level and full and not (short or line.lead) and line.italic == last.italic
+
+
+def _start_of_note(rest: Paragraph, before: list[Part]) -> Paragraph | None:
+    notes = [part for part in before if isinstance(part, Paragraph) and part.kind == "footnote"]
+    if not notes or NOTE_MARK.match(rest.first.text) or not _starts_mid_sentence(rest.first):
+        return None
+    start = notes[-1]
+    near = rest.first.page - start.last.page < 2 and not _is_below(rest.first, start.last)
+    return start if near and _is_prose(start) and _breaks_off(start, rest.first) else None
+
+
+def _is_aside(part: Part) -> bool:
+    if isinstance(part, Paragraph):
+        return part.kind == "footnote"
+    return bool(part.caption) or part.kind not in ("equation", "code")
+
+
+def _starts_mid_sentence(line: TextLine) -> bool:
+    return line.plain[0].islower() and not ENUMERATOR.match(line.plain)
+
+
+def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
+    last = part.last
+    ended = SENTENCE_END.search(last.plain) and not ABBREVIATION.search(last.plain)
+    return not ended and _is_full(last) and not is_short(last, rest, part.lines[-3:])
+
+
+def _is_prose(part: Paragraph) -> bool:
+    """Running text, as opposed to a label, a row of a table, an address or a journal's name."""
+    if not any(_is_full(line) and not line.spread for line in part.lines):
+        return False
+    text = " ".join(line.plain for line in part.lines[-8:])
+    words = re.findall(r"[^\W\d_]+", text)
+    lower = sum(len(word) for word in words if word.islower() or is_cjk(word))
+    return lower > 0.4 * len(text.replace(" ", ""))
+
+
+def _is_heading(part: Paragraph, body: TextLine) -> bool:
+    """The last thing above the text, in type that is no smaller."""
+    line = part.last
+    above = _is_below(body, line) and body.base - line.base < 3 * body.size
+    return above and line.size > (1 - SAME_SIZE) * body.size
+
+
+def _is_display_under(part: Part, line: TextLine) -> bool:
+    if not isinstance(part, Block) or not part.box or part.page != line.page:
+        return False
+    return 0 < part.box[1] - line.base < 2 * line.size
+
+
+def _same_type(one: TextLine, other: TextLine) -> bool:
+    slack = SAME_SCANNED_SIZE if one.family == SCAN and one.page != other.page else SAME_SIZE
+    return abs(one.size - other.size) <= slack * max(one.size, other.size)
+
+
+def _is_full(line: TextLine) -> bool:
+    return line.width > min(FULL_LINE * line.column.width, 15 * line.size)
+
+
+def _is_below(line: TextLine, other: TextLine) -> bool:
+    return line.page == other.page and line.base > other.base and line.x_gap(other) < 0
+
+
+def _inset(line: TextLine) -> float:
+    return (line.x0 - line.column.left) / line.size

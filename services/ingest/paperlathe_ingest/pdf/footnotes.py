@@ -1,0 +1,61 @@
+"""Finds where the notes at the foot of a column begin."""
+
+import re
+
+from paperlathe_ingest.pdf.columns import Column
+from paperlathe_ingest.pdf.lines import Line
+from paperlathe_ingest.pdf.sheet import Sheet
+
+SMALL = 0.95
+"""Type below this share of the body's size is a smaller size."""
+RAISED = 0.2
+"""In ems above the baseline: a note's mark, as opposed to a digit that starts a line."""
+SEPARATOR = (2.5, 16)
+"""The length in ems of the rule over footnotes. A fraction's is shorter, and a table's longer."""
+IMPRINT = re.compile(
+    r"(general )?permission to (make|copy)|copyright (is held|©|\(c\)|\d{4})|© ?\d{4}"
+    r"|manuscript received|authors?['’]?s?['’]? (present |current )?address"
+    r"|this (work|research) (was|is|has been) (\w+ ){0,2}(supported|sponsored|funded|licensed)",
+    re.I,
+)
+IMPRINT_PAGES = 2
+"""A cover sheet may come before the first page."""
+
+
+def first_footnote(sheet: Sheet, rows: list[Line], column: Column, page: int) -> int:
+    """The index of the first row of the notes, or the number of rows if there are none."""
+    size = sheet.typography.size
+    large = [at for at, row in enumerate(rows) if row.size >= SMALL * size]
+    for index in range(1, len(rows)):
+        row, above = rows[index], rows[index - 1]
+        if row.y < sheet.ink.page.y:
+            continue
+        rules = [
+            rule.width / size
+            for rule in sheet.rules
+            if above.y1 < rule.y < row.y0 and abs(rule.x0 - column.left) < size
+        ]
+        first, gap = row.glyphs[0], row.y_gap(above) / size
+        marked = row.base - first.base > RAISED * row.size or first.text in "*∗†‡"
+        if not large or index > large[-1]:
+            set_off = above.size > SMALL * size and gap > 1 and sheet.is_body(row)
+            listed = re.match(r"\[|\d+\. ", row.plain) or above.width < 0.5 * column.width
+            if rules or (marked and gap > 0.5) or (set_off and not listed):
+                return index
+        # Word processors may set notes in the type of the text, and a scan's sizes are guesses.
+        if marked and any(SEPARATOR[0] < length < SEPARATOR[1] for length in rules):
+            return index
+        if page <= IMPRINT_PAGES and IMPRINT.match(row.plain) and _is_imprint(sheet, rows, index):
+            return index
+    return len(rows)
+
+
+def _is_imprint(sheet: Sheet, rows: list[Line], index: int) -> bool:
+    """It closes the page, whereas thanks under an abstract are followed by the text."""
+    below = [phrase for phrase in sheet.phrases if phrase.y0 > rows[-1].y1]
+    rest = rows[index:]
+    small = rest[0].size < SMALL * sheet.typography.size
+    text_follows = small and sum(row.size >= sheet.typography.size for row in rest) > len(rest) / 2
+    headed = any(re.match(r"(\d|I)\.? [A-Z]\w+$", row.plain) for row in rest)
+    thanked = rows[index - 1].plain.lower().lstrip("0123456789. ").startswith("acknowledg")
+    return len(below) < 8 and not (text_follows or headed or thanked)

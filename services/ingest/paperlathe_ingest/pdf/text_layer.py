@@ -1,0 +1,104 @@
+"""Makes level lines of one size from the hidden text that an OCR program left on a scan.
+
+Such text has a baseline and a size for every word, and neither can be trusted. What the program
+does get right is where each word starts and ends, so sizes are taken from the words' widths.
+"""
+
+from functools import cache
+from itertools import pairwise
+from statistics import median
+
+import pymupdf
+
+from paperlathe_ingest.pdf.fonts import Face
+from paperlathe_ingest.pdf.ink import SCAN, Glyph, Ink
+from paperlathe_ingest.pdf.ocr import snap_size
+
+LONG_LINE = 25
+"""With this many glyphs, a line's width gives its size to within a few per cent."""
+SAME_WIDTH = 0.075
+"""The share by which lines of one size differ in the width of their letters."""
+WORD_SPACE = 0.2
+"""In ems: what is left between two words that were laid over each other."""
+
+
+def tidy_layer(ink: Ink) -> None:
+    lines = _lines(ink.glyphs)
+    usual = median(glyph.size for glyph in ink.glyphs)
+    for line, size in zip(lines, _sizes(lines, usual), strict=True):
+        base = median(glyph.base for glyph in line)
+        for glyph in line:
+            glyph.base, glyph.y0, glyph.y1 = base, base - 0.7 * size, base + 0.15 * size
+            glyph.size, glyph.face, glyph.floats = size, Face(SCAN, glyph.face.bold), False
+
+
+def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
+    lines: list[list[list[Glyph]]] = []
+    last: Glyph | None = None
+    for glyph in glyphs:
+        if (
+            last
+            and abs(glyph.base - last.base) < 0.5 * last.size
+            and glyph.x0 > lines[-1][-1][0].x0
+        ):
+            if glyph.spaced or abs(glyph.x0 - last.x1) > WORD_SPACE * last.size:
+                lines[-1].append([])
+        else:
+            lines.append([[]])
+        lines[-1][-1].append(last := glyph)
+    for words in lines:
+        for word, following in pairwise(words):
+            _end_before(word, following[0])
+    return [[glyph for word in words for glyph in word] for words in lines]
+
+
+def _end_before(word: list[Glyph], following: Glyph) -> None:
+    """A word in too wide a font runs into the next, and their letters would be shuffled."""
+    start, end = word[0].x0, word[-1].x1
+    limit = following.x0 - WORD_SPACE * following.size
+    if end > following.x0 and limit > start:
+        scale = (limit - start) / (end - start)
+        for glyph in word:
+            glyph.x0, glyph.x1 = (start + (x - start) * scale for x in (glyph.x0, glyph.x1))
+
+
+def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
+    sizes = [snap_size(median(g.size for g in line), usual, len(line) > 40) for line in lines]
+    widths = {at: width for at, line in enumerate(lines) if (width := _letter_width(line))}
+    if not widths:
+        return sizes
+    common = median(widths.values())
+    blocks: list[list[int]] = []
+    for at, width in widths.items():
+        before = median(widths[other] for other in blocks[-1][-5:]) if blocks else 0
+        if abs(width - before) > SAME_WIDTH * width:
+            blocks.append([])
+        blocks[-1].append(at)
+    for block in blocks:
+        ratio = median(widths[at] for at in block) / common
+        # One line in italics is as narrow as one in a smaller size.
+        if len(block) == 1 and (ratio > 0.85 or sizes[block[0]] != round(usual)):
+            continue
+        size = round(usual) * (1 if 1 - SAME_WIDTH < ratio < 1 + 2 * SAME_WIDTH else ratio)
+        # The short lines inside the block, and the one that ends it, are in its type.
+        for at in range(block[0], min(block[-1] + 2, len(lines))):
+            if at in block or (at not in widths and _is_next_line(lines[at - 1], lines[at], size)):
+                sizes[at] = max(round(size, 1), 1) if at in block else sizes[at - 1]
+    return sizes
+
+
+def _is_next_line(above: list[Glyph], line: list[Glyph], size: float) -> bool:
+    return 0 <= line[0].base - above[0].base < 1.4 * size
+
+
+def _letter_width(line: list[Glyph]) -> float | None:
+    """The size at which Times would be as wide as the line's words."""
+    letters = [glyph for glyph in line if glyph.text.isascii() and glyph.text.isalpha()]
+    if len(letters) < LONG_LINE or sum(g.text.islower() for g in letters) < len(letters) / 2:
+        return None
+    return sum(glyph.width for glyph in letters) / sum(_in_times(g.text) for g in letters)
+
+
+@cache
+def _in_times(text: str) -> float:
+    return float(pymupdf.get_text_length(text, "times-roman", 1))
