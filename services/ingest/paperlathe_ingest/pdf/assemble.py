@@ -5,16 +5,21 @@ from collections.abc import Sequence
 from itertools import groupby, pairwise
 
 from paperlathe.document import Block
-from paperlathe_ingest.pdf.bibliography import split_entries
+from paperlathe_ingest.pdf.bibliography import split_list
 from paperlathe_ingest.pdf.continuations import Part, join_continuations
 from paperlathe_ingest.pdf.flow import TextLine
 from paperlathe_ingest.pdf.geometry import around
-from paperlathe_ingest.pdf.headings import BIBLIOGRAPHY, NUMBERED, mark_front, mark_headings
+from paperlathe_ingest.pdf.headings import (
+    APPENDIX,
+    BIBLIOGRAPHY,
+    NUMBERED,
+    mark_front,
+    mark_headings,
+)
 from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph, join_paragraphs
 from paperlathe_ingest.pdf.survey import Typography
 from paperlathe_ingest.pdf.words import Vocabulary
 
-APPENDIX = re.compile(r"appendi(x|ces)|supplement(ary|al)|附 ?录", re.I)
 LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 
 
@@ -69,7 +74,7 @@ def _with_references(parts: list[Part]) -> list[Part]:
     unheaded = _unheaded_start(parts)
     for part in parts:
         if isinstance(part, Paragraph) and part.kind == "heading":
-            result += [*split_entries(entries), *floats, part]
+            result += [*split_list(entries), *floats, part]
             entries, floats = [], []
             listing = bool(BIBLIOGRAPHY.fullmatch(_name(part.plain))) and (part.level or 1) < 3
         elif not listing and part is unheaded:
@@ -80,7 +85,7 @@ def _with_references(parts: list[Part]) -> list[Part]:
             entries.append(part)
         else:
             floats.append(part)
-    return [*result, *split_entries(entries), *floats]
+    return [*result, *split_list(entries), *floats]
 
 
 def _block(part: Part, words: Vocabulary) -> Block:
@@ -136,5 +141,8 @@ def _mark_appendix(blocks: list[Block]) -> list[Block]:
                 appendix = True
             elif numbered and block.level == 1:
                 appendix = referenced = False
-        marked.append(block.model_copy(update={"appendix": True}) if appendix else block)
+        unheaded = referenced and block.kind == "paragraph"
+        marked.append(
+            block.model_copy(update={"appendix": True}) if appendix or unheaded else block
+        )
     return marked

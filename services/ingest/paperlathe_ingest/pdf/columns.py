@@ -5,8 +5,12 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.geometry import Box, cluster
+from paperlathe_ingest.pdf.geometry import Box, around, cluster
 from paperlathe_ingest.pdf.lines import Line
+from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
+
+LONG_LINE = 11
+"""In ems: wider than most cells and labels, and narrower than a line in one of three columns."""
 
 
 class Column(NamedTuple):
@@ -23,7 +27,11 @@ class Column(NamedTuple):
 
 
 def long_lines(phrases: Iterable[Line]) -> list[Column]:
-    return [Column(p.x0, p.x1) for p in phrases if p.width > 12 * p.size and len(p.glyphs) > 11]
+    return [Column(phrase.x0, phrase.x1) for phrase in phrases if _is_long(phrase)]
+
+
+def _is_long(phrase: Line) -> bool:
+    return phrase.width > LONG_LINE * phrase.size and len(phrase.glyphs) > 11
 
 
 def find_columns(lines: Sequence[Column]) -> list[Column]:
@@ -60,11 +68,30 @@ def whole(columns: Sequence[Column]) -> Column:
 
 
 def column_of(box: Box, columns: Sequence[Column]) -> Column:
-    """The column that the box is in, or the whole width if it crosses a gutter."""
+    """The column that the box is in, or the width of all those that it reaches into."""
+    touched = _touched(box, columns)
+    return Column(touched[0].left, touched[-1].right)
+
+
+def _touched(box: Box, columns: Sequence[Column]) -> list[Column]:
     touched = [c for c in columns if min(box.x1, c.right) - max(box.x0, c.left) > 2]
-    if len(touched) > 1:
-        return whole(columns)
-    return touched[0] if touched else min(columns, key=lambda column: abs(column.middle - box.x))
+    return touched or [min(columns, key=lambda column: abs(column.middle - box.x))]
+
+
+def part_at_gutters(phrases: Iterable[Line], columns: Sequence[Column]) -> list[Line]:
+    """A narrow gutter looks like a space, but no glyph of a line that is really two lies in it."""
+    parted = list(phrases)
+    for left, right in pairwise(columns):
+        middle, least = (left.right + right.left) / 2, 0.8 * (right.left - left.right)
+        for phrase in [p for p in parted if p.x0 < left.right and p.x1 > right.left]:
+            before = [glyph for glyph in phrase.glyphs if glyph.x < middle]
+            after = [glyph for glyph in phrase.glyphs if glyph.x >= middle]
+            white = around(after).x0 - around(before).x1 if before and after else 0
+            if white > max(least, NARROWEST_GUTTER * min(g.size for g in phrase.glyphs)):
+                parted.remove(phrase)
+                for side in (before, after):
+                    parted += find_phrases(side, phrase.part(side).rules)[0]
+    return parted
 
 
 def in_reading_order(
@@ -83,14 +110,27 @@ def in_reading_order(
     _free_byline(bands, across)
     regions: list[tuple[Column, list[Box]]] = []
     for band in bands:
-        split = [(c, [item for item in band if column_of(item, columns) == c]) for c in columns]
+        split = [(c, [item for item in band if _touched(item, columns)[0] == c]) for c in columns]
         if band[0] not in across and (len(bands) == 1 or _has_columns(split)):
-            regions += [region for region in split if region[1]]
+            regions += _through_columns(band, columns)
         elif regions and regions[-1][0] == full:
             regions[-1][1].extend(band)
         else:
             regions.append((full, band))
     return regions
+
+
+def _through_columns(items: list[Box], columns: Sequence[Column]) -> list[tuple[Column, list[Box]]]:
+    """Of three columns, two may share an abstract or a figure while the third runs past it."""
+    spans = [column_of(item, columns) for item in items]
+    for at in range(1, len(columns)):
+        if not any(span.left < columns[at].left < span.right for span in spans):
+            before = [item for item in items if _touched(item, columns)[0] in columns[:at]]
+            after = [item for item in items if _touched(item, columns)[0] in columns[at:]]
+            sides = ((before, columns[:at]), (after, columns[at:]))
+            return [region for side in sides if side[0] for region in in_reading_order(*side)]
+    split = [(c, [item for item in items if _touched(item, columns)[0] == c]) for c in columns]
+    return [region for region in split if region[1]]
 
 
 def _free_byline(bands: list[list[Box]], across: set[Box]) -> None:
@@ -115,8 +155,13 @@ def _free_byline(bands: list[list[Box]], across: set[Box]) -> None:
 
 def _across(items: Sequence[Box], columns: Sequence[Column]) -> set[Box]:
     full = whole(columns)
-    wide = [item for item in items if column_of(item, columns) == full]
-    across = set(wide)
+    wide = [
+        item
+        for item in items
+        if (span := column_of(item, columns)) == full
+        or (span not in columns and not _is_passed(item, span, items))
+    ]
+    across = {*wide, *_over_the_middle(items, columns)}
     for item in items:
         if not isinstance(item, Line):
             continue
@@ -131,6 +176,30 @@ def _across(items: Sequence[Box], columns: Sequence[Column]) -> set[Box]:
             if beside or last_line:
                 across.add(item)
     return across
+
+
+def _over_the_middle(items: Sequence[Box], columns: Sequence[Column]) -> list[Box]:
+    """A short title may fit over the middle one of three columns without belonging to it."""
+    if len(columns) < 3:
+        return []
+    outer = [i for i in items if column_of(i, columns) in (columns[0], columns[-1])]
+    long = [item for item in outer if not isinstance(item, Line) or _is_long(item)]
+    top = min((item.y0 for item in long), default=0)
+    lines = [item for item in items if isinstance(item, Line)]
+    middle = whole(columns).middle
+    above = [line for line in lines if line.y1 < top - line.size]
+    return [
+        line
+        for line in above
+        if abs(line.x - middle) < line.size and not any(line.y_gap(item) < 0 for item in outer)
+    ]
+
+
+def _is_passed(item: Box, span: Column, items: Sequence[Box]) -> bool:
+    """Whether a column of text runs past it."""
+    outside = [other for other in items if other.x1 < span.left or other.x0 > span.right]
+    lines = [other for other in outside if isinstance(other, Line)]
+    return sum(line.y_gap(item) < 2 * line.size for line in lines if _is_long(line)) > 1
 
 
 def _has_columns(split: list[tuple[Column, list[Box]]]) -> bool:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph
+from paperlathe_ingest.pdf.paragraphs import BULLET, SAME_SIZE, Paragraph
 from paperlathe_ingest.pdf.survey import Typography
 
 NUMBERED = re.compile(
@@ -20,6 +21,9 @@ BIBLIOGRAPHY = re.compile(
     r"|références|literatur(verzeichnis)?|参 ?考 ?文 ?献)[:：]?",
     re.I,
 )
+APPENDIX = re.compile(r"appendi(x|ces)|supplement(ary|al)|附 ?录", re.I)
+HEADING_REACH = 8
+"""In ems: how far under a heading its text starts, at most, with a subheading between them."""
 ABSTRACT = re.compile(r"abstract\b|summary\b|resumo\b|摘 ?要", re.I)
 USUAL = re.compile(
     r"(abstract|introduction|conclusions?|acknowledge?ments?|appendix|appendices|limitations"
@@ -107,10 +111,13 @@ def mark_headings(
     paragraphs: Sequence[Paragraph], typography: Typography, outline: dict[str, int]
 ) -> None:
     """`outline` holds the level of each of the PDF's bookmarks."""
+    small = _over_small_type(paragraphs, typography)
     candidates = [
-        p for p in paragraphs if p.kind == "paragraph" and _could_be_heading(p, typography)
+        p
+        for p in paragraphs
+        if p.kind == "paragraph" and _could_be_heading(p, small.get(p, typography))
     ]
-    numbered = [p for p in candidates if _is_numbered(p, typography)]
+    numbered = [p for p in candidates if _is_numbered(p, small.get(p, typography))]
     listed = _in_contents(numbered)
     numbered = [p for p in numbered if p not in listed]
     # Under `I.` and `A.`, or their Chinese equivalents, a bare `1.` is the third level.
@@ -128,7 +135,7 @@ def mark_headings(
         paragraph.kind, paragraph.level = "heading", _depth(paragraph, lettered)
         levels.setdefault(style_of(paragraph), Counter())[paragraph.level] += 1
     rest = [p for p in candidates if p.kind == "paragraph" and p not in listed]
-    found = [p for p in rest if _is_unnumbered(p, typography, levels, outline)]
+    found = [p for p in rest if _is_unnumbered(p, small.get(p, typography), levels, outline)]
     styles = sorted({*levels, *(style_of(p) for p in found if not _is_usual(p))}, reverse=True)
     for paragraph in found:
         style = style_of(paragraph)
@@ -139,6 +146,27 @@ def mark_headings(
             paragraph.level = 1
         else:
             paragraph.level = outline.get(heading_key(paragraph.plain)) or _rank(style, styles)
+
+
+def _over_small_type(
+    paragraphs: Sequence[Paragraph], typography: Typography
+) -> dict[Paragraph, Typography]:
+    """An appendix may be set small, headings and all. Those are judged by the text under them."""
+    found: dict[Paragraph, Typography] = {}
+    closing = False
+    for index, paragraph in enumerate(paragraphs):
+        text = paragraph.plain
+        name = _number(paragraph, "name") or text
+        closing = closing or bool(APPENDIX.match(text) or BIBLIOGRAPHY.fullmatch(name))
+        if not (closing or NUMBERED.match(text)) or paragraph.first.size > 1.08 * typography.size:
+            continue
+        under = next((p for p in paragraphs[index + 1 : index + 4] if _is_prose(p)), None)
+        if under and under.first.size < (1 - SAME_SIZE) * typography.size and not under.first.bold:
+            local = replace(typography, size=under.first.size, family=under.first.family)
+            near = 0 < under.first.base - paragraph.last.base < HEADING_REACH * local.size
+            if near and _stands_out(paragraph, local) and not _is_prose(paragraph):
+                found[paragraph] = local
+    return found
 
 
 def _in_contents(numbered: list[Paragraph]) -> set[Paragraph]:

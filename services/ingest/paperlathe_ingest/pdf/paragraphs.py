@@ -16,7 +16,7 @@ NOTE_MARK = re.compile(r"\$(\{\})?\^|[∗†‡§]|\\\*|\d{1,2}[. ] ?[A-Z]")
 SAME_SIZE = 0.07
 """The share by which two sizes of one type may differ. Nine points and ten differ by more."""
 LONGEST_STEP = 6
-"""In ems, between baselines. More than any spacing of lines or headings, so a float came between."""
+"""In ems, between baselines. No spacing is this wide, so a float came between."""
 
 
 @dataclass(eq=False)

@@ -13,6 +13,11 @@ from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, LARGE_OPERATORS
 
+NARROWEST_GUTTER = 0.6
+"""In ems. Two stretches of prose this far apart, and not printed in one go, are two columns."""
+PROSE_WIDTH = 8
+"""In ems: wider than a script, or than a word between two formulas."""
+
 
 class Phrased(NamedTuple):
     ink: Ink
@@ -142,12 +147,20 @@ def _host(run: Line, others: list[Line], hosts: dict[Line, Line]) -> Line | None
     best, lowest = None, float("inf")
     for other in others:
         gap = run.x_gap(other)
-        if gap > 0.75 * other.size or other is run:
+        if gap > 0.75 * other.size or other is run or _across_gutter(run, other):
             continue
         cost = _cost(run, other, max(gap, 0) / other.size)
         if cost is not None and cost < lowest and root_of(other, hosts) is not run:
             best, lowest = other, cost
     return best
+
+
+def _is_prose(run: Line) -> bool:
+    return run.width > PROSE_WIDTH * run.size
+
+
+def _across_gutter(run: Line, other: Line) -> bool:
+    return _is_prose(run) and run.x_gap(other) > NARROWEST_GUTTER * run.size
 
 
 def _cost(run: Line, host: Line, gap: float) -> float | None:
@@ -184,7 +197,15 @@ def _merge(families: list[Line]) -> list[Line]:
         groups: list[list[Line]] = []
         edge = float("-inf")
         for family in left_to_right(level):
-            if not groups or family.x0 - edge > PHRASE_GAP * min(family.size, groups[-1][0].size):
+            if (
+                not groups
+                or family.x0 - edge > PHRASE_GAP * min(family.size, groups[-1][0].size)
+                or (
+                    groups[-1][-1].x1 == edge
+                    and _is_prose(family)
+                    and _across_gutter(groups[-1][-1], family)
+                )
+            ):
                 groups.append([])
             groups[-1].append(family)
             edge = max(edge, family.x1)
