@@ -139,6 +139,7 @@ def test_the_note_of_a_table_does_not_take_the_rest_of_the_sentence(tmp_path):
 def test_a_heading_parts_an_unfinished_line_from_the_next_section(tmp_path):
     press = Press(tmp_path)
     press.new_page()
+    press.line("Orchards", 260, TOP - 30, 18)
     press.lines(wrap(prose(8))[:11], LEFT, TOP)
     press.line("2 Findings", RIGHT, TOP, 12, "tibo")
     press.paragraph(prose(7, 1), RIGHT, TOP + 18)

@@ -9,7 +9,7 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
 
-LONG_LINE = 11
+LONG_LINE = 12
 """In ems: wider than most cells and labels, and narrower than a line in one of three columns."""
 
 

@@ -97,7 +97,8 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
                 apart = not _is_below(line, part.last)
                 return part if after is not rest and (mid_sentence or apart) else None
             passed += len(part.lines)
-            if not mid_sentence or passed > MOST_PROSE_BETWEEN:
+            noted = NOTE_MARK.match(part.first.text) and not _is_below(line, part.last)
+            if not (mid_sentence or noted) or passed > MOST_PROSE_BETWEEN:
                 return None
         elif not mid_sentence and _is_heading(part, line):
             return None
@@ -126,7 +127,7 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
     if SECTION.match(line.plain) and (ended or short or line.bold):
         return False
     if last.bold or line.bold:
-        return last.bold == line.bold and not (ended or short) and _starts_mid_sentence(line)
+        return not (ended or short) and _starts_mid_sentence(line) and _is_prose(start)
     if last.capitals != line.capitals and len(start.lines if last.capitals else rest.lines) < 3:
         return not (ended or short or last.capitals) and _is_full(line)
     if not ended:

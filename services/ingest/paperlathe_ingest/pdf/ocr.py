@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections import Counter
 from functools import cache
 from itertools import pairwise
 from statistics import median
@@ -20,6 +21,9 @@ from paperlathe_ingest.pdf.maths.symbols import is_cjk
 DPI = 300
 MAX_PIXELS = 5000
 SURE = 60
+FEWEST_TO_JUDGE = 300
+"""With this many glyphs, the commonest ones show whether a page is in any language."""
+COMMON_CHARACTERS = frozenset("etaoinsrhldu0123456789.,()оеаинтср")
 LINES = ("ocr_line", "ocr_header", "ocr_caption", "ocr_textfloat")
 SCRIPTS = {"Han": "chi_sim", "Japanese": "jpn", "Korean": "kor", "Hangul": "kor", "Cyrillic": "rus"}
 NO_ENGINE = (
@@ -29,13 +33,22 @@ NO_ENGINE = (
 
 
 def needs_ocr(ink: Ink) -> bool:
-    if sum(glyph.unsure for glyph in ink.glyphs) > 0.3 * len(ink.glyphs):
+    if sum(glyph.unsure for glyph in ink.glyphs) > 0.3 * len(ink.glyphs) or _is_scrambled(ink):
         return True
     pictured = sum(image.width * image.height for image in ink.images)
     outlined = not ink.glyphs and len(ink.drawings) > 500
     # A small page may have been scanned onto a large sheet.
     least = (0.7 if ink.glyphs else 0.4) * ink.page.width * ink.page.height
     return outlined or (len(ink.glyphs) < 150 and pictured > least)
+
+
+def _is_scrambled(ink: Ink) -> bool:
+    """Bitmap fonts may number their glyphs in order of use, which reads as the wrong letters."""
+    counts = Counter(g.text for g in ink.glyphs if g.face.family.startswith("type3"))
+    if counts.total() < max(FEWEST_TO_JUDGE, len(ink.glyphs) / 2):
+        return False
+    commonest = [text for text, _ in counts.most_common(6)]
+    return sum(text in COMMON_CHARACTERS or is_cjk(text) for text in commonest) < 4
 
 
 def has_engine() -> bool:

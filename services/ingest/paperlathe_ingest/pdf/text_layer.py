@@ -25,11 +25,14 @@ WORD_SPACE = 0.2
 def tidy_layer(ink: Ink) -> None:
     lines = _lines(ink.glyphs)
     usual = median(glyph.size for glyph in ink.glyphs)
+    # A dark scan looks bold all over.
+    dark = sum(glyph.face.bold for glyph in ink.glyphs) > len(ink.glyphs) / 3
     for line, size in zip(lines, _sizes(lines, usual), strict=True):
         base = median(glyph.base for glyph in line)
         for glyph in line:
             glyph.base, glyph.y0, glyph.y1 = base, base - 0.7 * size, base + 0.15 * size
-            glyph.size, glyph.face, glyph.floats = size, Face(SCAN, glyph.face.bold), False
+            glyph.size, glyph.floats = size, False
+            glyph.face = Face(SCAN, glyph.face.bold and not dark)
 
 
 def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
