@@ -6,9 +6,9 @@ Readers are imported on use, so that a Markdown file does not wait for a PDF eng
 from dataclasses import dataclass
 from pathlib import Path
 
+from paperlathe.archives import unpack
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.text import decode
-from paperlathe_ingest.archive import unpack
 from paperlathe_ingest.formats import Limits, sniff
 from paperlathe_ingest.reading import PageProgress, Reading
 
@@ -26,6 +26,7 @@ _DOCUMENTS = (
     ".nxml",
 )
 _MOST_DOCUMENTS = 20
+_MOST_ENTRIES = 20_000
 
 
 @dataclass(frozen=True)
@@ -93,7 +94,13 @@ class Readers:
         return reading
 
     def _archive(self, data: bytes, packed: bool) -> Reading:
-        files = unpack(data, self.limits.unpacked_bytes)
+        files = unpack(
+            data,
+            self.limits.unpacked_bytes,
+            _MOST_ENTRIES,
+            lone_name="document",
+            memory_is_limited=True,
+        ).files
         if "[Content_Types].xml" in files:
             from paperlathe_ingest.office import read_office
 
