@@ -55,7 +55,7 @@ def test_a_job_is_one_trace_through_every_service(cluster, calm, collector):
     [trace] = {line["trace"] for line in lines if line.get("job") == calm.view.id}
     expected = Counter(
         ["job", "ingest submitted", "segmenter ingested", "miner segmented", "planner mined"]
-        + ["coder code_ready", "planner step_done"] * 11
+        + ["coder code_ready", "planner step_done"] * 12
     )
 
     def spans():
@@ -123,7 +123,8 @@ def test_sigterm_finishes_the_steps_in_hand_and_takes_no_more(cluster, ledger):
     events = [record.event for record in client.events(job, follow=False)]
     client.cancel(job)
     done = {event.key for event in events if event.type == "step_done"}
-    assert done == {"install", "write-m1", "test-m1", "write-reproduce", "test-reproduce"}
+    written = {"write-m1", "test-m1", "write-reproduce", "test-reproduce"}
+    assert done == {"sandbox", "install", *written}
     assert len(ledger.of(job)) == 6
 
 
