@@ -68,7 +68,7 @@ def describe(event: ev.Event) -> tuple[str, str] | None:
 def history(event: ev.Event) -> tuple[str, str] | None:
     """The same, and what live progress shows in other ways."""
     match event:
-        case ev.CodeReady() | ev.ResearchReady():
+        case ev.StepReady():
             return event.step.id, "ready"
         case ev.ModelCalled():
             tokens = f"{event.input_tokens:,} tokens in, {event.output_tokens:,} out"

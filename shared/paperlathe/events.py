@@ -103,7 +103,9 @@ class Step(Value):
     """A blob of all that the step starts from."""
 
 
-class _Ready(Fact):
+class StepReady(Fact):
+    """A step may start. Each queue has a type of its own."""
+
     step: Step
 
     @property
@@ -111,12 +113,20 @@ class _Ready(Fact):
         return self.step.id
 
 
-class CodeReady(_Ready):
+class CodeReady(StepReady):
     type: Literal["code_ready"] = "code_ready"
 
 
-class ResearchReady(_Ready):
+class ResearchReady(StepReady):
     type: Literal["research_ready"] = "research_ready"
+
+
+class RunReady(StepReady):
+    type: Literal["run_ready"] = "run_ready"
+
+
+class GpuRunReady(StepReady):
+    type: Literal["gpu_run_ready"] = "gpu_run_ready"
 
 
 class StepDone(Fact):
@@ -289,6 +299,8 @@ Event = Annotated[
     | PlanDecided
     | CodeReady
     | ResearchReady
+    | RunReady
+    | GpuRunReady
     | StepDone
     | CallReserved
     | CallRenewed

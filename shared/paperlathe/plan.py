@@ -51,6 +51,16 @@ class SetAside(Value):
     reason: str
 
 
+class TableCell(Value):
+    """Where a table prints a number."""
+
+    table: str
+    """Its label, such as `Table 4`."""
+    heads: list[str] = []
+    labels: list[str] = []
+    """The column heads above the cell and the row labels beside it, outermost first."""
+
+
 class Claim(Value):
     """A result that the paper reports."""
 
@@ -59,7 +69,77 @@ class Claim(Value):
     value: float
     source: Passage
     not_run: str | None = None
-    """Why the quick run cannot measure a comparable number; none if it can."""
+    """Why no experiment measures it; none if one does."""
+    kind: Literal["number", "ordering"] = "number"
+    """An ordering has no printed number. What is measured is the lead of the method that the
+    paper puts ahead, and `value` is 0."""
+    printed: str = ""
+    """The number as the paper prints it, which shows how it was rounded."""
+    cell: TableCell | None = None
+    """None for a claim that a sentence makes."""
+    spread: float | None = None
+    spread_kind: Literal["standard_error", "standard_deviation", "interval", "unknown"] = "unknown"
+    """What the paper calls its spread. An interval is the half width of a 95% one."""
+    paper_runs: int | None = None
+    """How many runs the paper's number is the mean of."""
+    best_possible: float | None = None
+    """The bound of its metric, such as 100 for an accuracy in percent."""
+    beats: list[str] = []
+    """The claims of the baselines that the paper shows to be worse on the same measure."""
+
+
+class Resource(Value):
+    """A data set or a pretrained model that experiments need."""
+
+    name: str
+    """What `--data NAME=PATH` calls it."""
+    kind: Literal["data", "model"] = "data"
+    description: str = ""
+    source: str = ""
+    """`hf:ID`, `openml:ID` or a URL; empty if only the user can supply it."""
+    files: list[str] = []
+    """Patterns of the files that are wanted from a hub's repository; empty for all."""
+    layout: str = ""
+    """The files that the code finds there, and their format."""
+    rows: int | None = None
+    columns: int | None = None
+    classes: int | None = None
+    """The sizes that the paper states, which the files are checked against."""
+    stands_in: str | None = None
+    """How it differs from what the paper used; none if it is the same."""
+
+
+class Reading(Value):
+    """Something that the paper leaves open, and that the program can do in several ways."""
+
+    name: str
+    question: str
+    options: dict[str, str]
+    """What each option means, by its name."""
+    default: str
+
+
+class Experiment(Value):
+    """What the program runs for one seed, to measure some claims."""
+
+    name: str
+    purpose: str = ""
+    claims: list[str] = []
+    requirements: list[str] = []
+    """Those whose code its numbers come from."""
+    resources: list[str] = []
+    seeds: int = Field(1, ge=1, le=1000)
+    """The runs that the paper's protocol takes, such as its number of random splits."""
+    settings: str = ""
+    """The paper's protocol in words."""
+    departures: list[str] = []
+    """Where even the full scale is known not to be the paper's protocol."""
+    smaller_scale: str | None = None
+    """What is cut down when the full scale does not fit the budget; none if nothing can be."""
+    readings: list[Reading] = []
+    needs_gpu: bool = False
+    estimated_seconds: float | None = None
+    """A guess at one full run, until a pilot has timed it."""
 
 
 class Module(Value):
@@ -136,6 +216,8 @@ class CodePlan(Stored):
     authors: list[str] = []
     """The paper's, for its citation, each as `Family, Given` or in the printed order."""
     year: int | None = None
+    resources: list[Resource] = []
+    experiments: list[Experiment] = []
 
     def module(self, name: str) -> Module:
         return next(module for module in self.modules if module.name == name)

@@ -13,6 +13,8 @@ from paperlathe.state import Usage
 
 RequirementStatus = Literal["verified", "implemented", "failing", "missing"]
 TestOutcome = Literal["passed", "failed", "error", "skipped"]
+ClaimVerdict = Literal["reproduced", "trend_holds", "differs", "not_comparable", "not_run"]
+Scale = Literal["full", "small"]
 CheckName = Literal["pinned_by_tests", "run_by_program", "second_reading"]
 CheckResult = Literal["passed", "failed", "not_applicable"]
 
@@ -116,8 +118,85 @@ class Change(Value):
     reason: str
 
 
+class RunRecord(Value):
+    """One experiment, run with one seed."""
+
+    experiment: str
+    seed: int
+    scale: Scale = "full"
+    attempt: int = 1
+    ending: Literal["finished", "failed", "stopped"] = "finished"
+    """`stopped`: the compute budget ran out, or the user cancelled the run."""
+    error: str | None = None
+    """The cause and the remedy."""
+    metrics: dict[str, float] = {}
+    """By claim id, and any others that the program reports."""
+    curves: dict[str, list[tuple[float, float]]] = {}
+    """By name, a few points of what it reported as it went: the work done, and the value."""
+    command: str = ""
+    code: str = ""
+    """The digest of the sources that ran."""
+    resources: dict[str, str] = {}
+    """The digest of each, by name."""
+    stand_ins: list[str] = []
+    """The resources in whose place the program made up data."""
+    readings: dict[str, str] = {}
+    hardware: str = ""
+    seconds: float = 0.0
+    images: list[str] = []
+    """Its plots, by path in the repository."""
+    imported: bool = False
+    """The user ran it elsewhere, so its numbers are taken on trust."""
+
+
+class Control(Value):
+    """Whether a number moved when its data was disturbed or its method broken."""
+
+    passed: bool
+    detail: str
+
+
+class FetchedResource(Value):
+    name: str
+    origin: str = ""
+    """Its source in the plan, or what the user supplied."""
+    revision: str | None = None
+    digest: str | None = None
+    bytes: int = 0
+    sizes_checked: list[str] = []
+    """The paper's stated sizes that the files were seen to have."""
+    stands_in: str | None = None
+    """Why it is not what the paper used."""
+    problem: str | None = None
+    """Why it could not be had or used, with the `--data` flag that would supply it."""
+
+
 class MeasuredClaim(Claim):
     measured: float | None = None
+    """The mean over the runs that finished."""
+    verdict: ClaimVerdict = "not_run"
+    reason: str = ""
+    tolerance: float | None = None
+    runs: list[RunRecord] = []
+    measured_deviation: float | None = None
+    """The standard deviation over those runs."""
+    experiment: str | None = None
+    attempt: int = 1
+    readings: dict[str, str] = {}
+    """Those that are not the experiment's defaults."""
+    control: Control | None = None
+
+
+class Attempt(Value):
+    """One try at the paper's results."""
+
+    number: int
+    change: str = ""
+    """How it differs from the attempt before it, and why."""
+    claims: list[MeasuredClaim] = []
+    """Those that it measured, or tried to."""
+    diagnosis: str = ""
+    """What was made of its results, if that led to no further attempt."""
 
 
 class QuickRun(Value):
@@ -176,6 +255,10 @@ class Report(Stored):
     tests: dict[TestOutcome, int] = {}
     quick_run: QuickRun | None = None
     claims: list[MeasuredClaim] = []
+    attempts: list[Attempt] = []
+    resources: list[FetchedResource] = []
+    compute_seconds: float = 0.0
+    """What this job's own pilots and runs took."""
     references: list[Repository] = []
     sandbox: str | None = None
     """The backend that ran the code; none if the code was not run."""

@@ -34,6 +34,18 @@ class Source(Value):
     url: str | None = None
 
 
+class SuppliedData(Value):
+    """The user's own copy of a data set or a pretrained model."""
+
+    name: str
+    """The name of the resource."""
+    path: str = ""
+    """An uploaded file's name, or its path within an uploaded folder."""
+    blob: Digest | None = None
+    registered: str | None = None
+    """In place of an upload, the name of something that the operator has registered."""
+
+
 class JobOptions(Value):
     model: str | None = None
     """One of the operator's models, or `replay:demo`. It takes every role."""
@@ -59,6 +71,12 @@ class JobOptions(Value):
     """The SPDX id of the repository's licence. With none, it gets no licence."""
     allow_unchecked: bool = False
     """With no working sandbox, pay for code that is never run, instead of stopping."""
+    compute: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """Seconds of run time for the paper's experiments, summed over runs; 0 runs none."""
+    gpu: bool = False
+    """Run the experiments on a GPU."""
+    claims: list[str] = Field([], max_length=200)
+    """Run only the experiments that measure these claims; by default all."""
 
 
 class JobRequest(Value):
@@ -68,4 +86,5 @@ class JobRequest(Value):
     question: str = ""
     reference_archives: list[Source] = []
     """Uploaded reference repositories, as tar files."""
+    data: list[SuppliedData] = []
     options: JobOptions = JobOptions()

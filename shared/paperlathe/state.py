@@ -138,7 +138,7 @@ def _apply(state: JobState, record: ev.Record) -> None:
             state.proposal, state.decision = event, None
         case ev.PlanDecided() if state.proposal and event.round == state.proposal.round:
             state.decision = event
-        case ev.CodeReady() | ev.ResearchReady():
+        case ev.StepReady():
             state.ready[event.step.id] = event.step
         case ev.StepDone():
             state.ready.setdefault(event.step.id, event.step)

@@ -4,9 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from paperlathe.events import CodeReady, ResearchReady, StepStatus
+from paperlathe.events import CodeReady, ResearchReady, RunReady, StepStatus
 from paperlathe.formats import Digest, Stored
 from paperlathe.plan import CodePlan, Module
+from paperlathe.reproduction.runs import FetchInputs, RunInputs
 from paperlathe.research import ResearchInputs
 
 
@@ -35,12 +36,14 @@ class StepKind:
     doing: str
     done: str
     """With `doing`, the state of a module or task while the step runs, and afterwards."""
-    inputs: type[CodeInputs] | type[ResearchInputs] | None = CodeInputs
+    graph: Literal["code", "experiments", "research"] = "code"
+    """Who places it. The fields below place a `code` step; the others follow from results."""
+    inputs: type[Stored] | None = CodeInputs
     """None for a step that comes before the plan. Its handler is given only the step."""
     result: Literal["installed", "checked", "notes", "outputs", "own"] | None = None
     """The type of what it stores. `outputs` ends the job; `own` is a type that only the kinds
     which name this one in `reads` understand."""
-    queue: type[CodeReady] | type[ResearchReady] = CodeReady
+    queue: type[CodeReady | ResearchReady | RunReady] = CodeReady
     for_module: Callable[[CodePlan, Module], bool] | None = None
     """Which modules get such a step. With none, a code job has one such step."""
     after: tuple[str, ...] = ()
@@ -150,6 +153,64 @@ AUDIT = define(
         after=("integrate",),
     )
 )
+FETCH = define(
+    StepKind(
+        name="fetch",
+        stage="Run experiments",
+        doing="fetching",
+        done="fetched",
+        graph="experiments",
+        inputs=FetchInputs,
+        result="own",
+        queue=RunReady,
+    )
+)
+CONTROLS = define(
+    StepKind(
+        name="controls",
+        stage="Run experiments",
+        doing="preparing controls",
+        done="prepared",
+        graph="experiments",
+        result="own",
+        reads=("audit",),
+    )
+)
+PILOT = define(
+    StepKind(
+        name="pilot",
+        stage="Run experiments",
+        doing="timing",
+        done="timed",
+        graph="experiments",
+        inputs=RunInputs,
+        result="own",
+        queue=RunReady,
+    )
+)
+RUN = define(
+    StepKind(
+        name="run",
+        stage="Run experiments",
+        doing="running",
+        done="run",
+        graph="experiments",
+        inputs=RunInputs,
+        result="own",
+        queue=RunReady,
+    )
+)
+DIAGNOSE = define(
+    StepKind(
+        name="diagnose",
+        stage="Run experiments",
+        doing="diagnosing",
+        done="diagnosed",
+        graph="experiments",
+        result="own",
+        reads=("audit", "fetch", "pilot", "run", "diagnose"),
+    )
+)
 PACKAGE = define(
     StepKind(name="package", stage="Package", doing="packaging", done="packaged", result="outputs")
 )
@@ -161,6 +222,7 @@ RESEARCH = define(
         stage="Research",
         doing="researching",
         done="done",
+        graph="research",
         inputs=ResearchInputs,
         result="notes",
         queue=ResearchReady,
@@ -172,6 +234,7 @@ COMPUTE = define(
         stage="Research",
         doing="computing",
         done="done",
+        graph="research",
         inputs=ResearchInputs,
         result="notes",
     )
@@ -182,6 +245,7 @@ REPLAN = define(
         stage="Research",
         doing="planning further",
         done="planned",
+        graph="research",
         inputs=ResearchInputs,
         result="notes",
         queue=ResearchReady,
@@ -193,6 +257,7 @@ REPORT = define(
         stage="Write the report",
         doing="writing",
         done="written",
+        graph="research",
         inputs=ResearchInputs,
         result="outputs",
         queue=ResearchReady,

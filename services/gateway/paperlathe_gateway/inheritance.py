@@ -68,7 +68,7 @@ def _steps_after(start: str | None, records: Sequence[ev.Record]) -> set[str]:
     begun: dict[str, int] = {}
     ended = None
     for record in records:
-        if isinstance(record.event, ev.CodeReady | ev.ResearchReady | ev.StepDone):
+        if isinstance(record.event, ev.StepReady | ev.StepDone):
             begun.setdefault(record.event.step.id, record.seq)
             if isinstance(record.event, ev.StepDone) and record.event.step.id == start:
                 ended = record.seq

@@ -12,7 +12,7 @@ from starlette.routing import Route
 
 from paperlathe.formats import digest_of
 from paperlathe.request import License
-from paperlathe.steps import ENDINGS, KINDS, CodeInputs
+from paperlathe.steps import ENDINGS, KINDS
 
 POLICY = (
     "default-src 'none'; script-src 'self'; style-src 'self'; connect-src 'self'; "
@@ -64,7 +64,7 @@ def _step_kinds() -> bytes:
     """The script that tells the page what each kind of step is called."""
     kinds = {
         kind.name: {
-            "plan": "code" if kind.inputs is CodeInputs else "research",
+            "plan": "research" if kind.graph == "research" else "code",
             "stage": kind.stage,
             "doing": kind.doing,
             "done": kind.done,

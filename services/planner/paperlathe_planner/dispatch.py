@@ -2,16 +2,19 @@
 
 from collections.abc import Callable, Sequence
 
-from paperlathe.events import Finished, Inheritance, Outputs, Step, StepDone
+from paperlathe.events import Finished, GpuRunReady, Inheritance, Outputs, Step, StepDone
 from paperlathe.formats import Stored
 from paperlathe.model.budget import calls_at_once
 from paperlathe.model.reply import CallKey
 from paperlathe.plan import CodePlan, ResearchPlan
+from paperlathe.reproduction.history import History
+from paperlathe.reproduction.runs import Diagnosed, RunInputs
 from paperlathe.research import Notes
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
-from paperlathe.steps import KINDS, REPLAN, REPORT
+from paperlathe.steps import DIAGNOSE, KINDS, REPLAN, REPORT, CodeInputs
+from paperlathe_planner.experiment_steps import ExperimentSteps
 from paperlathe_planner.inputs import code_inputs
 from paperlathe_planner.research_steps import (
     research_graph,
@@ -52,12 +55,33 @@ async def _steps(
 ) -> tuple[Sequence[Node], Callable[[Node], Stored]]:
     if isinstance(plan, CodePlan):
         graph = code_graph(plan)
+        if plan.experiments:
+            steps = await _experiment_steps(job, state, plan)
+            return steps.extend(graph), steps.inputs_of
         return graph, lambda node: code_inputs(node, graph, plan, state)
     replanned = state.done.get(REPLAN.name)
     further = (await job.load(Notes, replanned.result)).further if replanned else []
     graph = research_graph(plan.tasks, further, state.request.options.effort)
     whole = plan.model_copy(update={"tasks": [*plan.tasks, *further]})
     return graph, lambda node: research_inputs(node, graph, whole, state)
+
+
+async def _experiment_steps(job: Job, state: JobState, plan: CodePlan) -> ExperimentSteps:
+    inherited = {done.step.id: done for done in (await job.inheritance()).steps}
+    diagnoses = {
+        step: await job.load(CodeInputs, done.step.inputs)
+        for step, done in inherited.items()
+        if done.step.kind == DIAGNOSE.name
+        and (done.files or (await job.load(Diagnosed, done.result)).readings)
+    }
+    return ExperimentSteps(
+        await History.load(job, plan, state.done),
+        state,
+        job.settings.compute_for(state.request.options.compute),
+        job.settings.max_attempts,
+        inherited,
+        diagnoses,
+    )
 
 
 async def _issue(job: Job, node: Node, inputs: Stored) -> None:
@@ -68,6 +92,8 @@ async def _issue(job: Job, node: Node, inputs: Stored) -> None:
     done = next((done for done in inheritance.steps if done.step == step), None)
     if done and not kind.ends_job:
         await job.publish(done.model_copy(update={"reused": True}))
+    elif isinstance(inputs, RunInputs) and inputs.gpu:
+        await job.publish(GpuRunReady(step=step))
     else:
         await job.publish(kind.queue(step=step))
 

@@ -10,7 +10,7 @@ from paperlathe_planner.schedule import Node
 
 def code_inputs(node: Node, graph: Sequence[Node], plan: CodePlan, state: JobState) -> CodeInputs:
     kind = KINDS[node.kind]
-    earlier = [state.done[each.id] for each in _ancestors(node, graph)]
+    earlier = [state.done[each.id] for each in _ancestors(node, graph) if each.id in state.done]
     files = {path: blob for done in earlier for path, blob in done.files.items()}
     results = {done.step.id: done.result for done in earlier if done.result}
     read = {

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from paperlathe.plan import CodePlan, Module
-from paperlathe.steps import KINDS, CodeInputs, StepKind
+from paperlathe.steps import KINDS, StepKind
 
 
 @dataclass(frozen=True)
@@ -13,10 +13,12 @@ class Node:
     kind: str
     subject: str = ""
     needs: tuple[str, ...] = ()
+    name: str = ""
+    """Its id, where the kind and the subject do not tell it from other steps."""
 
     @property
     def id(self) -> str:
-        return KINDS[self.kind].step_id(self.subject)
+        return self.name or KINDS[self.kind].step_id(self.subject)
 
 
 def ready(
@@ -46,7 +48,7 @@ def _waves(needs: Mapping[str, Collection[str]]) -> Iterator[set[str]]:
 
 def code_graph(plan: CodePlan) -> list[Node]:
     """Every step of a code job, from the kinds' definitions. A step follows all that it needs."""
-    kinds = [kind for kind in KINDS.values() if kind.inputs is CodeInputs]
+    kinds = [kind for kind in KINDS.values() if kind.graph == "code" and kind.inputs]
     awaited = {kind.name: _awaited_kinds(kind, kinds) for kind in kinds}
     modules = [module for wave in levels(plan.modules) for module in wave]
     graph: list[Node] = []

@@ -167,7 +167,7 @@ async def _attempt(handler: Handler, delivery: Delivery, job: Job) -> Result:
 def _unknown_step(event: ev.Event, state: JobState) -> ev.Step | None:
     """A step that only a newer release can carry out, or schedule what follows."""
     steps: Iterable[ev.Step] = ()
-    if isinstance(event, ev.CodeReady | ev.ResearchReady):
+    if isinstance(event, ev.StepReady):
         steps = [event.step]
     elif isinstance(event, ev.StepDone):
         steps = state.ready.values()

@@ -19,6 +19,7 @@ from pydantic_settings import (
 from paperlathe.errors import InputError
 from paperlathe.settings.cluster import ClusterSettings
 from paperlathe.settings.coding import CodingSettings
+from paperlathe.settings.experiments import ExperimentSettings
 from paperlathe.settings.gateway import GatewaySettings
 from paperlathe.settings.mining import MiningSettings
 from paperlathe.settings.model import ModelSettings
@@ -49,6 +50,7 @@ class Settings(
     ReadingSettings,
     MiningSettings,
     CodingSettings,
+    ExperimentSettings,
     SandboxSettings,
     ResearchSettings,
     BaseSettings,

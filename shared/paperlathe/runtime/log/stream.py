@@ -30,6 +30,8 @@ WORK_TYPES = (
     "step_done",
     "code_ready",
     "research_ready",
+    "run_ready",
+    "gpu_run_ready",
 )
 """Their consumers exist before any worker does, so that an autoscaler can read their lag."""
 NO_SUCH_MESSAGE = 10037

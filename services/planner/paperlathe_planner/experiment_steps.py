@@ -1,0 +1,177 @@
+"""The steps that reproduce a paper's results. Each follows from the results before it. Pure."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field
+
+from paperlathe.formats import Stored
+from paperlathe.plan import CodePlan, Experiment, Resource
+from paperlathe.report import MeasuredClaim
+from paperlathe.reproduction.history import (
+    Attempt,
+    History,
+    controls_id,
+    diagnosis_id,
+    pilot_id,
+)
+from paperlathe.reproduction.runs import FetchInputs, RunInputs
+from paperlathe.reproduction.trial import Trial
+from paperlathe.reproduction.verdicts import judge_claims
+from paperlathe.state import JobState
+from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, INSTALL, INTEGRATE, PILOT, RUN, CodeInputs
+from paperlathe_planner.allocation import Run, allocate, runs_of
+from paperlathe_planner.inputs import code_inputs
+from paperlathe_planner.schedule import Node
+
+
+@dataclass
+class ExperimentSteps:
+    """Extends a code job's graph, ahead of its last step, as far as the results so far decide."""
+
+    history: History
+    state: JobState
+    compute: float
+    """The job's budget, in seconds."""
+    max_attempts: int
+    inherited: Collection[str]
+    """The steps that a fork may take over."""
+    earlier_diagnoses: Mapping[str, CodeInputs]
+    """By step, the inputs of the inherited diagnoses that led to a further attempt."""
+    graph: list[Node] = field(default_factory=list)
+    _work: dict[str, Resource | Trial | Run] = field(default_factory=dict)
+
+    @property
+    def plan(self) -> CodePlan:
+        return self.history.plan
+
+    def extend(self, code_graph: Sequence[Node]) -> list[Node]:
+        *code, last = code_graph
+        self.graph, experiments = list(code), self._wanted()
+        needed = {name for each in experiments for name in each.resources}
+        for resource in self.plan.resources:
+            if resource.name in needed:
+                self._add(Node(FETCH.name, resource.name), resource)
+        before = tuple(node.id for node in code)
+        if experiments and self._code_runs(before):
+            for attempt in self.history.attempts:
+                self._add_attempt(attempt, experiments, before)
+                before = (diagnosis_id(attempt.number),)
+        self.graph.append(Node(last.kind, needs=tuple(node.id for node in self.graph)))
+        return self.graph
+
+    def inputs_of(self, node: Node) -> Stored:
+        work, options = self._work.get(node.id), self.state.request.options
+        if isinstance(work, Resource):
+            supplied = [each for each in self.state.request.data if each.name == work.name]
+            return FetchInputs(resource=work, supplied=supplied, offline=options.offline)
+        code = code_inputs(node, self.graph, self.plan, self.state)
+        if earlier := self.earlier_diagnoses.get(node.id):
+            # What it mended in this very code stays mended, whatever has been run since.
+            same_code = earlier.model_copy(update={"results": code.results}) == code
+            return earlier if same_code else code
+        if work is None:
+            return code
+        trial, done = work.trial if isinstance(work, Run) else work, self.state.done
+        own = (
+            {"seed": work.seed, "scale": work.scale}
+            if isinstance(work, Run)
+            else {"controls": done[node.needs[0]].result}
+        )
+        shared = {
+            "project": self.plan.project,
+            "experiment": trial.experiment,
+            "files": {path: blob for path, blob in code.files.items() if path.startswith("src/")},
+            "installed": code.installed,
+            "resources": {n: done[FETCH.step_id(n)].result for n in trial.experiment.resources},
+            "readings": trial.readings,
+            "gpu": options.gpu,
+        }
+        return RunInputs.model_validate(shared | own)
+
+    def _wanted(self) -> list[Experiment]:
+        """Those that the request asks for, or that a fork already has, the headline's first."""
+        asked, order = set(self.state.request.options.claims), [c.id for c in self.plan.claims]
+        wanted = [
+            each
+            for each in self.plan.experiments
+            if (self.compute > 0 and (not asked or asked & set(each.claims)))
+            or pilot_id(Trial(each)) in self.inherited
+        ]
+        return sorted(wanted, key=lambda each: min(map(order.index, each.claims), default=0))
+
+    def _code_runs(self, code: Sequence[str]) -> bool:
+        """Compute is not spent on a repository that is unfinished, or has nowhere to run."""
+        done = self.state.done
+        if not all(step in done and done[step].status != "starved" for step in code):
+            return False
+        entry = next(m for m in self.plan.modules if m.import_name == self.plan.project.entry)
+        ran = all(done[kind.name].result for kind in (INSTALL, INTEGRATE))
+        return ran and entry.path in self.state.files
+
+    def _add(self, node: Node, work: Resource | Trial | Run | None = None) -> None:
+        if all(node.id != each.id for each in self.graph):
+            self.graph.append(node)
+            if work:
+                self._work[node.id] = work
+
+    def _add_attempt(
+        self, attempt: Attempt, experiments: Sequence[Experiment], before: tuple[str, ...]
+    ) -> None:
+        controls, diagnosis = controls_id(attempt.code_from), diagnosis_id(attempt.number)
+        self._add(Node(CONTROLS.name, needs=before, name=controls))
+        trials = [attempt.trials[each.name] for each in experiments]
+        trials = [trial for trial in trials if self._has_resources(trial)]
+        for trial in trials:
+            self._add(Node(PILOT.name, needs=(controls,), name=pilot_id(trial)), trial)
+        runs = [run for trial in trials for run in runs_of(trial) if run.id in self.state.ready]
+        begun = diagnosis in self.state.ready
+        gave_up = diagnosis in self.state.done and attempt is self.history.attempts[-1]
+        may_diagnose = not begun and attempt.number < self.max_attempts and self._left() > 0
+        # Mending what a pilot found changes the code, which would make any run so far stale.
+        mend_first = may_diagnose and any(map(_pilot_found_fault, trials))
+        if (gave_up or not (begun or mend_first)) and self._all_done(skipping=RUN.name):
+            superseded = not begun and diagnosis in self.earlier_diagnoses
+            runs += self._further_runs(trials, runs, superseded)
+        for run in runs:
+            self._add(Node(RUN.name, needs=(pilot_id(run.trial),), name=run.id), run)
+        missed = may_diagnose and any(map(self._is_worth_diagnosing, trials))
+        wanted = mend_first or missed or diagnosis in self.earlier_diagnoses
+        if begun or (wanted and self._all_done()):
+            needs = tuple(node.id for node in self.graph)
+            self._add(Node(DIAGNOSE.name, needs=needs, name=diagnosis))
+
+    def _has_resources(self, trial: Trial) -> bool:
+        usable = [each for each in trial.resources if not each.problem]
+        return len(usable) == len(trial.experiment.resources)
+
+    def _all_done(self, skipping: str = "") -> bool:
+        return all(node.id in self.state.done for node in self.graph if node.kind != skipping)
+
+    def _left(self) -> float:
+        done, spent = self.state.done, self.history.seconds
+        return self.compute - sum(spent[step] for step in spent if not done[step].reused)
+
+    def _further_runs(self, trials: list[Trial], issued: list[Run], superseded: bool) -> list[Run]:
+        """An attempt that a fork is known to move on from gets only the runs that it inherits."""
+        under_way = [run for run in issued if run.id not in self.state.done]
+        spare = self._left() - sum(run.seconds or self.compute for run in under_way)
+        sound = [trial for trial in trials if trial.pilot and not trial.error]
+        return allocate(sound, self.state.ready, self.inherited, 0 if superseded else spare)
+
+    def _is_worth_diagnosing(self, trial: Trial) -> bool:
+        """It crashed, or it missed at the paper's own scale and there is time to run it again."""
+        if trial.error:
+            return True
+        if trial.scale != "full" or sum(run.seconds for run in trial.finished) > self._left():
+            return False
+        return any(map(_missed, judge_claims(self.plan.claims, [trial])))
+
+
+def _pilot_found_fault(trial: Trial) -> bool:
+    pilot = trial.pilot
+    return bool(pilot and (pilot.error or not all(c.passed for c in pilot.controls.values())))
+
+
+def _missed(claim: MeasuredClaim) -> bool:
+    if claim.verdict != "trend_holds" or claim.measured is None or claim.tolerance is None:
+        return claim.verdict == "differs"
+    return abs(claim.measured - claim.value) > claim.tolerance

@@ -1,0 +1,129 @@
+"""A job's attempts at the paper's results, rebuilt from its finished steps."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Self, TypeVar
+
+from pydantic import BaseModel
+
+from paperlathe.events import StepDone
+from paperlathe.plan import CodePlan, Experiment
+from paperlathe.report import Scale
+from paperlathe.reproduction.runs import Diagnosed, Fetched, Piloted, Readings, RunResult
+from paperlathe.reproduction.trial import Trial
+from paperlathe.reproduction.verdicts import judge_claims
+from paperlathe.runtime.job import Job
+from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, PILOT, RUN
+
+M = TypeVar("M", bound=BaseModel)
+SCALES: tuple[Scale, ...] = ("full", "small")
+
+
+def controls_id(attempt: int) -> str:
+    return CONTROLS.step_id(str(attempt))
+
+
+def pilot_id(trial: Trial) -> str:
+    return PILOT.step_id(f"{trial.experiment.name}-{trial.attempt}")
+
+
+def run_id(trial: Trial, scale: Scale, seed: int) -> str:
+    return RUN.step_id(f"{trial.experiment.name}-{trial.attempt}-{scale}-seed{seed}")
+
+
+def diagnosis_id(attempt: int) -> str:
+    """The step that looks at this attempt, and may lead to the next."""
+    return DIAGNOSE.step_id(str(attempt))
+
+
+@dataclass
+class Attempt:
+    number: int
+    code_from: int
+    """The attempt that first had this code."""
+    trials: dict[str, Trial]
+    """By experiment. One whose code and readings did not change is the earlier attempt's own."""
+    diagnosis: Diagnosed | None = None
+    """What was made of it, once that step is done."""
+
+
+@dataclass
+class History:
+    plan: CodePlan
+    fetched: dict[str, Fetched] = field(default_factory=dict)
+    attempts: list[Attempt] = field(default_factory=list)
+    results: dict[str, RunResult] = field(default_factory=dict)
+    """By step."""
+    seconds: dict[str, float] = field(default_factory=dict)
+    """By step, the compute that it took."""
+
+    @classmethod
+    async def load(cls, job: Job, plan: CodePlan, done: Mapping[str, StepDone]) -> Self:
+        history, steps = cls(plan), _Results(job, done)
+        for resource in plan.resources:
+            if fetched := await steps.load(Fetched, FETCH.step_id(resource.name)):
+                history.fetched[resource.name] = fetched
+        trials = {each.name: await history._trial(steps, each, 1, {}) for each in plan.experiments}
+        attempt: Attempt | None = Attempt(1, 1, trials)
+        while attempt:
+            history.attempts.append(attempt)
+            attempt = await history._following(steps, attempt)
+        return history
+
+    @property
+    def reported(self) -> list[Trial]:
+        """For each experiment, the trial of the final code that reproduces the most claims.
+
+        The earliest wins a tie, so another reading stands only where it did better.
+        """
+        final = [each for each in self.attempts if each.code_from == self.attempts[-1].code_from]
+
+        def merit(trial: Trial) -> tuple[int, bool]:
+            claims = judge_claims(self.plan.claims, [trial])
+            return sum(each.verdict == "reproduced" for each in claims), bool(trial.finished)
+
+        return [
+            max((attempt.trials[each.name] for attempt in final), key=merit)
+            for each in self.plan.experiments
+        ]
+
+    async def _following(self, steps: "_Results", attempt: Attempt) -> Attempt | None:
+        step, number = diagnosis_id(attempt.number), attempt.number + 1
+        attempt.diagnosis = diagnosis = await steps.load(Diagnosed, step)
+        if diagnosis is None:
+            return None
+        self.seconds[step] = diagnosis.seconds
+        mended, trials = bool(steps.done[step].files), dict(attempt.trials)
+        for name, trial in attempt.trials.items():
+            readings = trial.readings | diagnosis.readings.get(name, {})
+            if mended or readings != trial.readings:
+                trials[name] = await self._trial(steps, trial.experiment, number, readings)
+        if all(trial.attempt < number for trial in trials.values()):
+            return None
+        return Attempt(number, number if mended else attempt.code_from, trials)
+
+    async def _trial(
+        self, steps: "_Results", experiment: Experiment, attempt: int, readings: Readings
+    ) -> Trial:
+        resources = [self.fetched[n].resource for n in experiment.resources if n in self.fetched]
+        trial = Trial(experiment, attempt, readings, resources)
+        trial.pilot = await steps.load(Piloted, pilot_id(trial))
+        if trial.pilot:
+            self.seconds[pilot_id(trial)] = trial.pilot.seconds
+        for scale in SCALES:
+            for seed in range(experiment.seeds):
+                step = run_id(trial, scale, seed)
+                if result := await steps.load(RunResult, step):
+                    self.results[step], self.seconds[step] = result, result.record.seconds
+                    trial.runs.append(result.record.model_copy(update={"attempt": attempt}))
+        return trial
+
+
+@dataclass(frozen=True)
+class _Results:
+    job: Job
+    done: Mapping[str, StepDone]
+
+    async def load(self, kind: type[M], step: str) -> M | None:
+        done = self.done.get(step)
+        return await self.job.load(kind, done.result) if done and done.result else None

@@ -1,0 +1,96 @@
+"""What the steps that fetch resources and run experiments start from and hand on."""
+
+from paperlathe.formats import Digest, Stored, Value
+from paperlathe.plan import Experiment, Project, Resource
+from paperlathe.report import Control, FetchedResource, RunRecord, Scale
+from paperlathe.request import SuppliedData
+
+Readings = dict[str, str]
+"""By the name of something that the paper leaves open, the option that is taken."""
+
+
+class FetchInputs(Stored):
+    resource: Resource
+    supplied: list[SuppliedData] = []
+    """The user's files under this resource's name. They take the place of its source."""
+    offline: bool = False
+
+
+class Fetched(Stored):
+    """The result of a `fetch` step, from which any runner can get the very same files."""
+
+    resource: FetchedResource
+    inputs: FetchInputs
+
+
+class BrokenMethod(Value):
+    """The code with one requirement's statement changed on purpose."""
+
+    requirement: str
+    diff: str
+    files: dict[str, Digest]
+    """Only those that differ."""
+
+
+class Controls(Stored):
+    """The result of a `controls` step."""
+
+    broken_methods: dict[str, list[BrokenMethod]] = {}
+    """By experiment, in the order in which a pilot should try them."""
+    typed_values: dict[str, str] = {}
+    """By claim, the place where the code itself holds the paper's number."""
+
+
+class RunInputs(Stored):
+    """All that decides a run's numbers. Its time limit does not, so a fork keeps the run."""
+
+    project: Project
+    experiment: Experiment
+    files: dict[str, Digest]
+    """The repository's sources, without its tests."""
+    installed: Digest
+    resources: dict[str, Digest] = {}
+    """By name, the result of its `fetch` step."""
+    readings: Readings = {}
+    gpu: bool = False
+    seed: int = 0
+    scale: Scale = "full"
+    controls: Digest | None = None
+    """For a pilot, the result of the `controls` step."""
+
+
+class Piloted(Stored):
+    """The result of a `pilot` step."""
+
+    seconds: float = 0.0
+    """The compute that the pilot itself took."""
+    estimates: dict[Scale, float] = {}
+    """Seconds for one run at each scale. A scale that could not be timed is left out."""
+    controls: dict[str, Control] = {}
+    """By claim."""
+    error: str | None = None
+    """Why the experiment does not run, with the remedy."""
+    log: str = ""
+
+
+class RunResult(Stored):
+    """The result of a `run` step, also of one that crashed or met the budget."""
+
+    record: RunRecord
+    log: str = ""
+    """The head and the tail of its output."""
+    files: dict[str, Digest] = {}
+    """Its plots, by file name."""
+
+
+class Diagnosed(Stored):
+    """The result of a `diagnose` step. Code that it mended is among the step's files."""
+
+    note: str
+    """What was found, and what the next attempt does about it."""
+    readings: dict[str, Readings] = {}
+    """By experiment, the readings that the next attempt changes."""
+    checked: Digest | None = None
+    """The coder's own record of how it verified the mended code again."""
+    seconds: float = 0.0
+    """The compute that it spent on the real data."""
