@@ -13,7 +13,7 @@ from unearth import PackageFinder
 from paperlathe.mining import Findings
 from paperlathe.retrieval.snippets import SnippetIndex, verbatim_copies
 from paperlathe.settings.mining import MiningSettings
-from paperlathe_miner.archive import Tree, read_archive
+from paperlathe_miner.archive import SourceTree, read_archive
 from paperlathe_miner.codebase import index_tree, trim
 
 TOP = 5
@@ -61,7 +61,9 @@ def timed(work):
 
 def speed(files):
     """Lines, and CPU seconds for parsing them and building their search index."""
-    seconds = timed(lambda: SnippetIndex(Findings(symbols=index_tree("", Tree(files)).symbols)))
+    seconds = timed(
+        lambda: SnippetIndex(Findings(symbols=index_tree("", SourceTree(files)).symbols))
+    )
     lines = sum(data.count(b"\n") for data in files.values())
     print(f"{lines:,} lines in {seconds:.2f} s: {lines / seconds:,.0f} lines a second")
     return lines, seconds

@@ -22,6 +22,8 @@ def pytest_configure():
         del os.environ[name]
     # Outside its production mode LiteLLM loads keys from `.env`.
     os.environ.update(LITELLM_OFFLINE_MODE="True", LITELLM_MODE="PRODUCTION")
+    # No AWS client may look for a role at the metadata address.
+    os.environ.update(AWS_EC2_METADATA_DISABLED="true", PAPERLATHE_ARXIV_GAP="0")
     # Wikipedia and arXiv need no key, so they are on by default.
     os.environ.update(PAPERLATHE_WEB_SEARCH="none", PAPERLATHE_ARXIV_SEARCH="false")
     os.environ.update(PAPERLATHE_TORCH_CPU_INDEX="")

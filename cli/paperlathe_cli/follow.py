@@ -19,7 +19,7 @@ from paperlathe_cli.terminal import emit, say
 EXIT_CODES = {"complete": 0, "failed": 1, "cancelled": 1, "partial": 3}
 
 
-def check_out(folder: Path | None) -> None:
+def check_out_folder(folder: Path | None) -> None:
     """Before any work is paid for. A default name is new, so only its parent can be at fault."""
     check_folder(folder or default_out("new"))
 
@@ -29,7 +29,7 @@ def default_out(job: str) -> Path:
     return next(Path(name) for name in names if not Path(name).exists())
 
 
-def see_through(session: Session, view: JobView, seen: int = 0) -> int:
+def follow_to_end(session: Session, view: JobView, seen: int = 0) -> int:
     """Events up to `seen` are old news. Returns the exit code."""
     flags = session.flags
     if not session.remote:

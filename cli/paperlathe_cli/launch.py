@@ -66,7 +66,7 @@ def record_path(settings: Settings, job: str, suffix: str = "json") -> Path:
     return settings.home / "launches" / f"{quote(job, safe='', errors='replace')}.{suffix}"
 
 
-def forget(settings: Settings, job: str) -> None:
+def remove_launch_record(settings: Settings, job: str) -> None:
     for suffix in ("json", "log"):
         with suppress(OSError):
             record_path(settings, job, suffix).unlink()

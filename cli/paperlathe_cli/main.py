@@ -21,7 +21,7 @@ COMMANDS = {
     "events": ("show", "Show a job's history."),
     "approve": ("steer", "Let the plan that awaits review run."),
     "revise": ("steer", "Change the plan that awaits review."),
-    "cancel": ("manage", "Stop a job for good."),
+    "cancel": ("manage", "Cancel a job. Its finished work is kept."),
     "resume": ("steer", "Carry on with a job that was interrupted or stopped early."),
     "fork": ("steer", "Start a new job from another's work."),
     "download": ("manage", "Write a job's files to a folder."),

@@ -24,7 +24,7 @@ def read_plan(path: Path) -> CodePlan | ResearchPlan:
         return PLAN.validate_json(text)
     except ValidationError as error:
         raise InputError(
-            f"{path} is not a plan, so the old one stands. Correct it. {explain(error.errors())}"
+            f"{path} is not a valid plan, so it was not used. Correct it. {explain(error.errors())}"
         ) from None
 
 
@@ -34,7 +34,7 @@ def review(session: Session, job: str) -> bool:
     say("\n" + "\n".join(plan_lines(view)) + "\n")
     if sys.stdin.isatty() and sys.stderr.isatty() and _ask(session, job, view):
         return True
-    say(f"Job {job} awaits your decision, for as long as that takes:")
+    say(f"Job {job} is paused until you approve or change its plan:")
     say(f"  {session.command('approve', job)}")
     say(f"  {session.command('revise', job, 'the changes, in words')}")
     say(f"  {session.command('status', job, '--plan')} > plan.json   # edit it, then")

@@ -60,7 +60,7 @@ def open_session(
     settings = load_settings(server=flags.server, **given.flags)
     if settings.server:
         if flags.api_base:
-            raise InputError("A server's operator sets the model's endpoint. Drop --api-base.")
+            raise InputError("A server's operator sets the model's endpoint. Leave out --api-base.")
         token = settings.token.get_secret_value() if settings.token else None
         with Client(settings.server, token) as client:
             yield Session(client, settings, flags, given, lambda job: None)

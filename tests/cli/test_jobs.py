@@ -98,7 +98,7 @@ def test_a_review_at_a_terminal(paperlathe, scripted, monkeypatch):
         monkeypatch.setattr(sys, "stdin", stdin)
         monkeypatch.setattr(sys.stderr, "isatty", lambda: True, raising=False)
         ran = paperlathe("run", "paper.md", "--offline", "--review", "--max-calls", 3, *scripted)
-    for shown in ("round 1 sent back Fewer modules", "is not a plan", "round 2 approved"):
+    for shown in ("round 1 sent back Fewer modules", "is not a valid plan", "round 2 approved"):
         assert shown in ran.stderr
 
 

@@ -115,7 +115,7 @@ def test_sigterm_finishes_the_steps_in_hand_and_takes_no_more(cluster, ledger):
     job = submit(client)
     eventually(lambda: len(ledger.of(job)) == 6)
     coder.process.terminate()
-    eventually(lambda: any("Draining" in line["message"] for line in coder.log()))
+    eventually(lambda: any("Stopping" in line["message"] for line in coder.log()))
     coder.wait_until_ready()
     release.set()
     assert coder.process.wait(120) == 0

@@ -10,7 +10,7 @@ from paperlathe.research import Finding, Notes, Origin, Quote
 from paperlathe.research.evidence import Evidence
 from paperlathe.research.links import without_links
 from paperlathe.research.numbers import unbacked_numbers
-from paperlathe_researcher.report.checks import Checker
+from paperlathe_researcher.report.checks import SentenceChecker
 from paperlathe_researcher.report.composer import Composer, Draft
 from paperlathe_researcher.report.labels import labels_for
 
@@ -65,7 +65,9 @@ def composed(text):
         Finding(statement="", origin=origin, quotes=[Quote(text=quote)])
         for quote in ("The kestrel flies at 63 km/h.", "The heron flies at 42 km/h.")
     ]
-    composer = Composer(Checker(Evidence([Notes(findings=findings)]), "Why?"), labels_for("en"))
+    composer = Composer(
+        SentenceChecker(Evidence([Notes(findings=findings)]), "Why?"), labels_for("en")
+    )
     return composer.section(Draft("ANALYSIS", "", text)).markdown, composer
 
 

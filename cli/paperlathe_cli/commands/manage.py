@@ -6,7 +6,7 @@ import click
 
 from paperlathe_cli.flags import Flags, job_argument, json_option, out_option, server_option
 from paperlathe_cli.follow import default_out
-from paperlathe_cli.launch import forget
+from paperlathe_cli.launch import remove_launch_record
 from paperlathe_cli.session import connect, open_session
 from paperlathe_cli.terminal import emit, say
 from paperlathe_cli.wording import count
@@ -55,5 +55,5 @@ def delete(job: str, server: str | None) -> None:
     """Erase a job's sources, events and files for good. Its forks and --out folders stay."""
     with open_session(Flags(server=server)) as session:
         session.client.delete(job)
-        forget(session.settings, job)
+        remove_launch_record(session.settings, job)
     say(f"Job {job} is erased.")

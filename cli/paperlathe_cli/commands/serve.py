@@ -36,7 +36,13 @@ host_option = click.option(
 
 @click.command()
 @host_option
-@click.option("--port", type=PORT, default=GATEWAY_PORT, show_default=True, help="0 picks one.")
+@click.option(
+    "--port",
+    type=PORT,
+    default=GATEWAY_PORT,
+    show_default=True,
+    help="The port to listen on; 0 picks a free one.",
+)
 @model_option
 @api_base_option
 def serve(host: str, port: int, model: str | None, api_base: str | None) -> None:
@@ -60,7 +66,7 @@ def serve(host: str, port: int, model: str | None, api_base: str | None) -> None
 @click.option(
     "--port",
     type=PORT,
-    help=f"For the probes, or the API.  [default: none; {GATEWAY_PORT} for the gateway]",
+    help=f"The port of the probes or the API.  [default: none; {GATEWAY_PORT} for the gateway]",
 )
 def worker(name: str, host: str, port: int | None) -> None:
     """Run one service of a cluster, until SIGTERM drains it.
@@ -102,7 +108,9 @@ def _run(settings: Settings, parts: Sequence[Part]) -> None:
             for part in parts:
                 await stack.enter_async_context(part(backends))
             await stop.wait()
-            logging.getLogger("paperlathe").info("Draining, for up to %g s.", settings.drain)
+            logging.getLogger("paperlathe").info(
+                "Stopping. Running steps have up to %g seconds to finish.", settings.drain
+            )
 
     with suppress(asyncio.CancelledError):
         asyncio.run(run())

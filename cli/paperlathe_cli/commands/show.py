@@ -48,7 +48,7 @@ def status(job: str, plan: bool, server: str | None, as_json: bool) -> None:
 
 @click.command()
 @job_argument
-@click.option("--follow", "-f", is_flag=True, help="Go on until the job ends.")
+@click.option("--follow", "-f", is_flag=True, help="Print new events until the job ends.")
 @server_option
 @json_option
 def events(job: str, follow: bool, server: str | None, as_json: bool) -> None:

@@ -17,7 +17,7 @@ from paperlathe.errors import InputError
 from paperlathe.net.transfer import open_source, source_of
 from paperlathe.request import Effort, JobKind, JobOptions, License
 from paperlathe_cli.flags import Command, Flags, job_flags, offline_option, review_option
-from paperlathe_cli.follow import check_out, see_through
+from paperlathe_cli.follow import check_out_folder, follow_to_end
 from paperlathe_cli.session import Session, open_session
 from paperlathe_cli.sources import documents_of, pack_reference
 from paperlathe_cli.terminal import say
@@ -25,7 +25,10 @@ from paperlathe_cli.terminal import say
 LOOKS_LIKE_A_FILE = re.compile(r"\S+\.(md|txt|pdf|docx|html?|rst|tex)", re.IGNORECASE)
 
 instructions_option = click.option(
-    "--instructions", metavar="TEXT", default="", help="Narrow or steer the job."
+    "--instructions",
+    metavar="TEXT",
+    default="",
+    help="Say in words what to implement or leave out, and how.",
 )
 reference_option = click.option(
     "--reference",
@@ -113,9 +116,11 @@ def build(flags: Flags, spec: str, basis: str | None, **options: Any) -> int:
     type=click.Choice(get_args(Effort)),
     default="normal",
     show_default=True,
-    help="How far to look.",
+    help="How thoroughly to search.",
 )
-@click.option("--language", metavar="NAME", help="The report's.  [default: the question's]")
+@click.option(
+    "--language", metavar="NAME", help="The report's language.  [default: that of the question]"
+)
 @instructions_option
 @_starts_a_job
 def research(flags: Flags, question: str, sources: Sequence[str], **options: Any) -> int:
@@ -129,7 +134,7 @@ def research(flags: Flags, question: str, sources: Sequence[str], **options: Any
 @_starts_a_job
 def demo(flags: Flags, review: bool, offline: bool) -> int:
     """Run the bundled paper. It is always offline, and needs no key unless --model is given."""
-    check_out(flags.out)
+    check_out_folder(flags.out)
     recorded = flags.model in (None, DEMO_MODEL)
     with open_session(flags, needs_model=not recorded) as session:
         if recorded:
@@ -138,7 +143,7 @@ def demo(flags: Flags, review: bool, offline: bool) -> int:
                 "the sandbox and the tests really run."
             )
         options = session.choices().model_copy(update={"model": flags.model, "review": review})
-        return see_through(session, session.client.demo(options))
+        return follow_to_end(session, session.client.demo(options))
 
 
 @contextmanager
@@ -146,7 +151,7 @@ def _starting(flags: Flags, sources: Sequence[Attachment]) -> Iterator[Session]:
     for source in sources:
         if isinstance(source, Path):
             open_source(source).close()
-    check_out(flags.out)
+    check_out_folder(flags.out)
     with open_session(flags, needs_model=True) as session:
         yield session
 
@@ -169,4 +174,4 @@ def _submit(
     view = session.client.submit(
         *sources, kind=kind, question=question, options=options, reference_archives=archives
     )
-    return see_through(session, view)
+    return follow_to_end(session, view)

@@ -10,7 +10,7 @@ from paperlathe.api import JobView
 from paperlathe.errors import InputError
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe_cli.flags import Flags, job_argument, job_flags, plan_option
-from paperlathe_cli.follow import check_out, see_through
+from paperlathe_cli.follow import check_out_folder, follow_to_end
 from paperlathe_cli.review import read_plan
 from paperlathe_cli.session import Session, open_session
 from paperlathe_cli.terminal import say
@@ -34,7 +34,7 @@ def approve(flags: Flags, job: str, number: int | None) -> int:
     """Let the plan that awaits review run, and follow the job."""
     with _carrying_on(flags, job) as (session, view):
         _check_unchanged(session, view)
-        return see_through(session, session.client.approve(job, round=number), view.seq)
+        return follow_to_end(session, session.client.approve(job, round=number), view.seq)
 
 
 @click.command()
@@ -56,7 +56,7 @@ def revise(
             decided = session.client.replace_plan(job, plan, round=number)
         else:
             decided = session.client.revise(job, " ".join(words), round=number)
-        return see_through(session, decided, view.seq)
+        return follow_to_end(session, decided, view.seq)
 
 
 @click.command()
@@ -72,10 +72,10 @@ def resume(flags: Flags, job: str, no_fork: bool) -> int:
     with _carrying_on(flags, job) as (session, view):
         if view.status in STOPPED_EARLY and not no_fork:
             say(f"Job {job} has ended as {view.status}, so a fork carries on from there.")
-            return see_through(session, _fork(session, view))
+            return follow_to_end(session, _fork(session, view))
         if view.status in ("running", "awaiting_review"):
             _check_unchanged(session, view)
-        return see_through(session, view, view.seq)
+        return follow_to_end(session, view, view.seq)
 
 
 @click.command()
@@ -84,7 +84,7 @@ def resume(flags: Flags, job: str, no_fork: bool) -> int:
     "--from",
     "start",
     metavar="STAGE|STEP",
-    help="Do this again: ingest, segment, mine, plan, code, or a step that `events` shows.  "
+    help="Where to start again: ingest, segment, mine, plan, code, or a step that `events` shows.  "
     "[default: where the job stopped]",
 )
 @plan_option
@@ -96,12 +96,12 @@ def fork(
     """Start a new job from another's work, with another plan, model or budget."""
     plan = read_plan(plan_file) if plan_file else None
     with _carrying_on(flags, job) as (session, view):
-        return see_through(session, _fork(session, view, start, plan, review))
+        return follow_to_end(session, _fork(session, view, start, plan, review))
 
 
 @contextmanager
 def _carrying_on(flags: Flags, job: str) -> Iterator[tuple[Session, JobView]]:
-    check_out(flags.out)
+    check_out_folder(flags.out)
     with open_session(flags, job) as session:
         yield session, session.client.job(job)
 

@@ -20,17 +20,17 @@ FOREIGN = {"node_modules", "vendor", "third_party", "site-packages"}
 
 
 @dataclass
-class Tree:
+class SourceTree:
     """A repository's source files, and those that describe it."""
 
     files: dict[str, bytes] = field(default_factory=dict)
     commit: str | None = None
 
 
-def read_archive(data: bytes, max_unpacked_mb: float, *, wrapped: bool = True) -> Tree:
+def read_archive(data: bytes, max_unpacked_mb: float, *, wrapped: bool = True) -> SourceTree:
     """`wrapped`: a lone top folder is known to be packaging, as in a forge's archive."""
     unpacked = unpack(data, max_unpacked_mb * MB, MAX_ENTRIES, wanted=_is_wanted)
-    tree = Tree(unpacked.files)
+    tree = SourceTree(unpacked.files)
     paths = filter(_is_plain, map(PurePosixPath, unpacked.paths))
     tops = {path.parts[0] if len(path.parts) > 1 else "" for path in paths}
     if len(tops) == 1 and "" not in tops:

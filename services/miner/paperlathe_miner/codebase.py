@@ -13,7 +13,7 @@ from paperlathe.mining import Repository, Snippet
 from paperlathe.retrieval.search import Index
 from paperlathe.retrieval.snippets import SIDE_CODE
 from paperlathe.text import decode
-from paperlathe_miner.archive import Tree, is_readme
+from paperlathe_miner.archive import SourceTree, is_readme
 from paperlathe_miner.licence import licence_of
 from paperlathe_miner.symbols import snippets_of
 
@@ -33,7 +33,7 @@ class Codebase(Stored):
     whole: bool = True
 
 
-def index_tree(origin: str, tree: Tree, folder: str = "") -> Codebase:
+def index_tree(origin: str, tree: SourceTree, folder: str = "") -> Codebase:
     """With a folder, only the code in it; a licence or README there outranks the repository's."""
     prefix = f"{folder}/" if any(path.startswith(f"{folder}/") for path in tree.files) else ""
     inside = {
@@ -49,7 +49,7 @@ def index_tree(origin: str, tree: Tree, folder: str = "") -> Codebase:
         symbols += found
         size += len(inside[path]) // (10 if path.endswith(".ipynb") else 1)
     if not symbols:
-        raise InputError("It has no source code in a language that Paperlathe indexes.")
+        raise InputError("The repository has no source code in a language that is indexed.")
     licence, restricts = own if (own := licence_of(inside))[0] else licence_of(tree.files)
     readme = next((data for path, data in sorted(inside.items()) if is_readme(path)), b"")
     return Codebase(

@@ -8,7 +8,7 @@ from paperlathe.net.fetch import MB, Fetcher, FetchError
 from paperlathe.settings import Settings
 from paperlathe_miner.archive import read_archive
 from paperlathe_miner.codebase import Cache, Codebase, index_tree
-from paperlathe_miner.forges import Hosted, is_commit
+from paperlathe_miner.forges import HostedRepository, is_commit
 
 REFS_BYTES = 4_000_000
 REFS_SECONDS = 8
@@ -41,7 +41,7 @@ async def from_archive_url(
     data = await _download(fetcher, settings, url, until)
     if data.lstrip()[:1] == b"<":
         raise InputError(
-            "It is a web page. Give the address of a tar or zip file, or a local clone, "
+            "The address is a web page. Give the address of a tar or zip file, or a local clone, "
             "or add the site to PAPERLATHE_FORGES."
         )
     tree = await asyncio.to_thread(read_archive, data, settings.max_unpacked_mb)
@@ -49,7 +49,7 @@ async def from_archive_url(
 
 
 async def from_forge(
-    fetcher: Fetcher, settings: Settings, hosted: Hosted, until: float
+    fetcher: Fetcher, settings: Settings, hosted: HostedRepository, until: float
 ) -> Codebase:
     """No credential is sent, so whatever arrives is public and may be cached."""
     cache = Cache(settings.home / "cache" / "references")
@@ -72,7 +72,7 @@ def _is_web_address(url: str) -> bool:
         return False
 
 
-async def _refs(fetcher: Fetcher, hosted: Hosted, until: float) -> bytes:
+async def _refs(fetcher: Fetcher, hosted: HostedRepository, until: float) -> bytes:
     """Empty if the site gives none or too many; the archive then tells the commit."""
     try:
         return await _get(fetcher, hosted.refs_url, REFS_BYTES, REFS_SECONDS, until)
@@ -106,5 +106,6 @@ async def _get(fetcher: Fetcher, url: str, limit: int, seconds: float, until: fl
 
 def _too_large(settings: Settings) -> LimitExceeded:
     return LimitExceeded(
-        f"It is larger than {settings.max_reference_mb:g} MB. Raise PAPERLATHE_MAX_REFERENCE_MB."
+        f"The download is larger than {settings.max_reference_mb:g} MB. "
+        "Raise PAPERLATHE_MAX_REFERENCE_MB."
     )

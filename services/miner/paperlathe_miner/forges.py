@@ -16,7 +16,7 @@ _ADVERTISED = re.compile(r"([0-9a-f]{64}|[0-9a-f]{40}) (HEAD|refs/(?:heads|tags)
 
 
 @dataclass(frozen=True)
-class Hosted:
+class HostedRepository:
     site: str
     forge: Forge
     project: str
@@ -72,7 +72,7 @@ def is_commit(ref: str) -> bool:
     return bool(COMMIT.fullmatch(ref))
 
 
-def hosted_at(url: str, forges: Mapping[str, Forge]) -> Hosted | None:
+def hosted_at(url: str, forges: Mapping[str, Forge]) -> HostedRepository | None:
     """The repository that any of its pages or clone addresses belongs to. An archive is neither."""
     url = _SCP.sub(r"https://\1/", url.strip().rstrip(".,;:)]}>'\"。，"))
     try:
@@ -87,7 +87,7 @@ def hosted_at(url: str, forges: Mapping[str, Forge]) -> Hosted | None:
     return None
 
 
-def _hosted(site: str, forge: Forge, steps: list[str]) -> Hosted | None:
+def _hosted(site: str, forge: Forge, steps: list[str]) -> HostedRepository | None:
     end = 2
     if forge == "gitlab":
         ends = (at for at, step in enumerate(steps) if at >= 2 and step in ("-", "tree", "blob"))
@@ -106,4 +106,4 @@ def _hosted(site: str, forge: Forge, steps: list[str]) -> Hosted | None:
             within = []
     if ".." in within:
         return None
-    return Hosted(site, forge, "/".join(project).removesuffix(".git"), "/".join(within))
+    return HostedRepository(site, forge, "/".join(project).removesuffix(".git"), "/".join(within))

@@ -12,7 +12,7 @@ from paperlathe.runtime.job import Job
 from paperlathe_miner import download, github
 from paperlathe_miner.citations import most_relevant
 from paperlathe_miner.codebase import Codebase, trim
-from paperlathe_miner.forges import Hosted, hosted_at
+from paperlathe_miner.forges import HostedRepository, hosted_at
 from paperlathe_miner.links import CodeLink, claims_paper, is_by_authors
 
 log = logging.getLogger(__name__)
@@ -24,7 +24,7 @@ SUBJECT_CHARS = 4000
 @dataclass(frozen=True)
 class Candidate:
     address: str
-    hosted: Hosted | None = None
+    hosted: HostedRepository | None = None
     blob: str | None = None
     official: bool = False
 
@@ -37,7 +37,7 @@ class Candidate:
         return self.blob or (self.hosted.identity if self.hosted else self.address)
 
 
-class Gathering:
+class ReferenceGatherer:
     """One job's round of fetching, under one deadline."""
 
     def __init__(
@@ -68,7 +68,7 @@ class Gathering:
             if candidate.identity not in self._tried:
                 await self._leave_out(
                     candidate,
-                    f"A job takes {self._settings.max_references} repositories. "
+                    f"A job takes at most {self._settings.max_references} repositories. "
                     "Raise PAPERLATHE_MAX_REFERENCES.",
                 )
         return self._taken
@@ -146,7 +146,7 @@ class Gathering:
 
     async def _attempt(self, candidate: Candidate, upload: bytes) -> Codebase | str:
         """The codebase, or the reason why there is none."""
-        barred = "It is the authors' own, and the job asks for no official code."
+        barred = "It is the authors' own code, which this job was told not to use."
         if self._is_barred(candidate):
             return barred
         try:
@@ -156,7 +156,7 @@ class Gathering:
         except Exception as error:
             # A stranger's archive that trips a parser must not cost the user the job.
             log.exception("Could not index %s", candidate.label)
-            return f"It could not be indexed ({type(error).__name__})."
+            return f"The repository could not be indexed ({type(error).__name__})."
         claimed = self._is_paper and claims_paper(self._document, codebase.readme)
         if claimed and self._clean_room:
             return barred
@@ -206,5 +206,8 @@ class Gathering:
     def _why(self, error: Exception) -> str:
         if isinstance(error, TimeoutError):
             seconds = self._settings.mining_timeout
-            return f"Mining used up its {seconds:g} seconds. Raise PAPERLATHE_MINING_TIMEOUT."
+            return (
+                f"Fetching references took over {seconds:g} seconds. "
+                "Raise PAPERLATHE_MINING_TIMEOUT."
+            )
         return str(error)

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ValidationError
 from paperlathe.errors import InputError
 from paperlathe.net.fetch import Fetcher, FetchError
 from paperlathe.settings import Settings
-from paperlathe_miner.links import squashed
+from paperlathe_miner.links import letters_and_digits
 
 QUERY_CHARS = 200
 """GitHub refuses more than 256."""
@@ -17,9 +17,9 @@ LANGUAGES = {
     *("Python", "Jupyter Notebook", "C", "C++", "Cuda"),
     *("Java", "JavaScript", "TypeScript", "Go", "Rust"),
 }
-_RATE_LIMIT = "Its rate limit is reached. PAPERLATHE_GITHUB_TOKEN raises the limit."
+_RATE_LIMIT = "GitHub's rate limit is reached. Set PAPERLATHE_GITHUB_TOKEN to raise it."
 _REFUSALS = {
-    401: "It refused the token. Correct or unset PAPERLATHE_GITHUB_TOKEN.",
+    401: "GitHub refused the token. Correct or unset PAPERLATHE_GITHUB_TOKEN.",
     403: _RATE_LIMIT,
     429: _RATE_LIMIT,
 }
@@ -61,7 +61,7 @@ async def search(fetcher: Fetcher, settings: Settings, title: str) -> list[Hit]:
         raise InputError(_REFUSALS.get(error.status or 0, str(error))) from None
     except ValidationError:
         raise InputError(
-            "The answer is no search result. Check PAPERLATHE_GITHUB_API_URL."
+            "The reply is not a search result. Check PAPERLATHE_GITHUB_API_URL."
         ) from None
     usable = [hit for hit in hits if _is_usable(hit, settings) and _is_about(hit, title)]
     return sorted(usable, key=lambda hit: -hit.stargazers_count)
@@ -78,7 +78,10 @@ def _is_about(hit: Hit, title: str) -> bool:
     if _READING_LIST.search(blurb) and not _READING_LIST.search(title):
         return False
     method, colon, _ = title.partition(":")
-    if colon and squashed(method) in [squashed(hit.name), *re.split(r"[-_.]", hit.name.lower())]:
+    if colon and letters_and_digits(method) in [
+        letters_and_digits(hit.name),
+        *re.split(r"[-_.]", hit.name.lower()),
+    ]:
         return True
-    words = {squashed(word) for word in re.findall(r"\w{4,}", title)}
-    return bool(words) and 2 * sum(word in squashed(blurb) for word in words) > len(words)
+    words = {letters_and_digits(word) for word in re.findall(r"\w{4,}", title)}
+    return bool(words) and 2 * sum(word in letters_and_digits(blurb) for word in words) > len(words)

@@ -8,7 +8,7 @@ from paperlathe.mining import Findings, Lead
 from paperlathe.net.websearch import SearchFailed, providers_of, search
 from paperlathe.runtime.job import Job, Service
 from paperlathe.state import JobState
-from paperlathe_miner.gather import Gathering
+from paperlathe_miner.gather import ReferenceGatherer
 from paperlathe_miner.links import code_links
 
 LEADS = 8
@@ -42,7 +42,7 @@ async def _reference_code(job: Job, state: JobState) -> Findings:
     document = await job.load(Document, state.document)
     segments = await job.load(Segments, state.segments)
     links = await asyncio.to_thread(code_links, document, job.settings.forges)
-    codebases = await Gathering(job, state.request, document, links).run(segments)
+    codebases = await ReferenceGatherer(job, state.request, document, links).run(segments)
     return Findings(
         references=document.references,
         code_links=[one.link for one in links],

@@ -8,7 +8,7 @@ from itertools import pairwise
 
 from paperlathe.document import Block, Document, Link
 from paperlathe.settings.mining import Forge
-from paperlathe_miner.forges import Hosted, hosted_at
+from paperlathe_miner.forges import HostedRepository, hosted_at
 
 _ADDRESS = re.compile(
     r"(?<![\w.@/-])(?:https?://)?[\w-]+(?:\.[\w-]+)+(?::\d+)?/[!#-'*-;=?-Z_a-z~]+"
@@ -44,7 +44,7 @@ _DISCLAIMS = re.compile(r"unofficial|re-?implement|third.party", re.I)
 @dataclass(frozen=True)
 class CodeLink:
     link: Link
-    hosted: Hosted
+    hosted: HostedRepository
     official: bool
     cited: bool
     """It stands in the bibliography."""
@@ -77,7 +77,7 @@ def _mended(text: str) -> str:
     return _WRAPPED.sub(lambda address: "".join(address[0].split()), text)
 
 
-def _is_offered(document: Document, block: Block | None, hosted: Hosted) -> bool:
+def _is_offered(document: Document, block: Block | None, hosted: HostedRepository) -> bool:
     if block is None or block.kind == "reference":
         return False
     sentences = _SENTENCE_END.split(_mended(block.text))
@@ -89,29 +89,31 @@ def _is_offered(document: Document, block: Block | None, hosted: Hosted) -> bool
     return bool(on_front_page or _OURS.search(sentence) or _OFFERED.search(sentence))
 
 
-def is_by_authors(document: Document, hosted: Hosted) -> bool:
+def is_by_authors(document: Document, hosted: HostedRepository) -> bool:
     """The account has an author's name, or the repository has the name of the paper's method."""
     method, colon, _ = document.title.partition(":")
-    if colon and squashed(method) == squashed(hosted.name):
+    if colon and letters_and_digits(method) == letters_and_digits(hosted.name):
         return True
     byline = " ".join(block.text for block in document.blocks if block.kind == "authors")
     words = [
-        word for word in map(squashed, re.split(r"[\s,;]+", re.sub(r"\d", "", byline))) if word
+        word
+        for word in map(letters_and_digits, re.split(r"[\s,;]+", re.sub(r"\d", "", byline)))
+        if word
     ]
-    accounts = {squashed(user) for user in re.findall(r"(?<![\w.-])([\w.-]+)@", byline)}
+    accounts = {letters_and_digits(user) for user in re.findall(r"(?<![\w.-])([\w.-]+)@", byline)}
     for given, family in pairwise(words):
         accounts |= {given + family, family + given, given[0] + family}
-    owner = squashed(hosted.owner).rstrip("0123456789")
+    owner = letters_and_digits(hosted.owner).rstrip("0123456789")
     return len(owner) >= 5 and owner in accounts
 
 
 def claims_paper(document: Document, description: str) -> bool:
     """A README or a search result's description presents the code as this paper's own."""
-    title = squashed(document.title)
-    names_it = len(title) >= 10 and title in squashed(description)
+    title = letters_and_digits(document.title)
+    names_it = len(title) >= 10 and title in letters_and_digits(description)
     return names_it and bool(_CLAIMS.search(description)) and not _DISCLAIMS.search(description)
 
 
-def squashed(text: str) -> str:
+def letters_and_digits(text: str) -> str:
     """Without case, accents, spaces or punctuation."""
     return "".join(filter(str.isalnum, unicodedata.normalize("NFKD", text).casefold()))

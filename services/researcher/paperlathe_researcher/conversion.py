@@ -14,7 +14,7 @@ from paperlathe.runtime.job import Job
 
 
 @asynccontextmanager
-async def child_of(parent: Job, step: str, url: str) -> AsyncIterator[Job]:
+async def conversion_job(parent: Job, step: str, url: str) -> AsyncIterator[Job]:
     """Store the result inside, since the child is erased on the way out.
 
     Its id is `PARENT--NAME`, by which queues, traces and the sweep know whose it is.
@@ -46,7 +46,10 @@ async def convert(child: Job, name: str, data: bytes) -> Document:
         state = await child.state()
         if state.document:
             return await child.load(Document, state.document)
-        raise InputError((state.finished and state.finished.error) or "It was erased.") from None
+        raise InputError(
+            (state.finished and state.finished.error)
+            or "The job that was reading the page was deleted."
+        ) from None
 
 
 async def _dismiss(child: Job) -> None:

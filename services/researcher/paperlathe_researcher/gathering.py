@@ -12,7 +12,7 @@ from paperlathe.research import Origin
 from paperlathe.research.step import ResearchStep
 from paperlathe.runtime.concurrency import together
 from paperlathe_researcher.open_sources import OpenSources, interleaved
-from paperlathe_researcher.outside import Got, Outside
+from paperlathe_researcher.outside import LookupResult, Lookups
 
 WAVES = 2
 """The second takes the next results in place of those that could not be read."""
@@ -33,9 +33,9 @@ class Searches(BaseModel):
     tool_calls: list[ToolUse] = []
 
 
-class Gathering:
-    def __init__(self, work: ResearchStep, open_sources: OpenSources, outside: Outside) -> None:
-        self._work, self._open_sources, self._outside = work, open_sources, outside
+class SourceGatherer:
+    def __init__(self, work: ResearchStep, open_sources: OpenSources, outside: Lookups) -> None:
+        self._work, self._open_sources, self._lookups = work, open_sources, outside
         self._tried: set[str] = set()
         self.errors: list[str] = []
 
@@ -64,7 +64,7 @@ class Gathering:
         return open_sources.excerpts(rankings, self._work.limits.reading_tokens)
 
     async def _open_results(self, queries: list[Query]) -> list[str]:
-        outside, skip = self._outside, frozenset(self._tried)
+        outside, skip = self._lookups, frozenset(self._tried)
         asked = dict.fromkeys((q.where, q.text) for q in queries if q.where in outside.providers)
         answers = await together(outside.search(where, text, skip) for where, text in asked)
         await self._note_errors(answers)
@@ -78,7 +78,7 @@ class Gathering:
 
     async def _open(self, leads: list[Lead]) -> list[str]:
         self._tried.update(lead.url for lead in leads)
-        pages, opened = await together(self._outside.read(lead.url) for lead in leads), []
+        pages, opened = await together(self._lookups.read(lead.url) for lead in leads), []
         for lead, page in zip(leads, pages, strict=True):
             if page.document:
                 paper = arxiv_id(lead.url)
@@ -91,7 +91,7 @@ class Gathering:
         return opened
 
     async def _call_tools(self, uses: list[ToolUse]) -> list[str]:
-        results = [await self._outside.call(use.tool, use.arguments) for use in uses]
+        results = [await self._lookups.call(use.tool, use.arguments) for use in uses]
         await self._note_errors(results)
         return [
             self._open_sources.add(
@@ -101,7 +101,7 @@ class Gathering:
             if got.document
         ]
 
-    async def _note_errors(self, answers: list[Got]) -> None:
+    async def _note_errors(self, answers: list[LookupResult]) -> None:
         for error in dict.fromkeys(answer.error for answer in answers if answer.error):
             self.errors.append(error)
             await self._work.job.warn(error)

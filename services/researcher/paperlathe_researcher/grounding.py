@@ -13,15 +13,15 @@ from paperlathe_researcher.open_sources import Source
 QUOTE_CHARS = 2500
 
 
-class Noted(BaseModel):
+class DraftFinding(BaseModel):
     statement: str
     source: str
     quotes: list[str]
 
 
 def ground(
-    noted: Iterable[Noted], sources: Mapping[str, Source]
-) -> tuple[list[Finding], list[tuple[Noted, str]]]:
+    noted: Iterable[DraftFinding], sources: Mapping[str, Source]
+) -> tuple[list[Finding], list[tuple[DraftFinding, str]]]:
     """Those that hold, and the others, each with its fault."""
     findings, faulty = [], []
     for each in noted:
@@ -32,13 +32,13 @@ def ground(
     return findings, faulty
 
 
-def _finding(noted: Noted, sources: Mapping[str, Source]) -> Finding:
+def _finding(noted: DraftFinding, sources: Mapping[str, Source]) -> Finding:
     if not (source := sources.get(noted.source.strip("[] "))):
         raise BadReply(f"There is no source {noted.source!r}.")
     if has_link(noted.statement):
         raise BadReply("The statement holds a URL or a link.")
     if not noted.quotes or sum(map(len, noted.quotes)) > QUOTE_CHARS:
-        raise BadReply(f"It needs quotes, of at most {QUOTE_CHARS} characters in all.")
+        raise BadReply(f"The finding needs quotes, of at most {QUOTE_CHARS} characters in all.")
     quotes = []
     for quote in noted.quotes:
         if not (found := source.look_up(quote)):

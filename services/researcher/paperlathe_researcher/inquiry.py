@@ -18,24 +18,24 @@ from paperlathe.research.links import without_links
 from paperlathe.research.step import ResearchStep
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import RESEARCH
-from paperlathe_researcher.gathering import Gathering, Query, Searches
-from paperlathe_researcher.grounding import Noted, ground
+from paperlathe_researcher.gathering import Query, Searches, SourceGatherer
+from paperlathe_researcher.grounding import DraftFinding, ground
 from paperlathe_researcher.open_sources import OpenSources
-from paperlathe_researcher.outside import Outside
+from paperlathe_researcher.outside import Lookups
 
 PROMPTS = Templates("paperlathe_researcher")
 FINDINGS_A_ROUND = 12
 
 
-class Opening(Searches):
+class FirstSearches(Searches):
     reply: str = ""
 
 
-class Mended(BaseModel):
-    findings: list[Noted]
+class DraftFindings(BaseModel):
+    findings: list[DraftFinding]
 
 
-class Reading(Searches, Mended):
+class FindingsAndSearches(Searches, DraftFindings):
     unknown: list[str] = []
 
 
@@ -48,7 +48,9 @@ async def research(work: ResearchStep) -> StepDone:
         open_sources.add("D", origin, document)
     tools = [] if offline else await work.model.outside_tools("researcher")
     providers = {} if offline else providers_of(settings)
-    gathering = Gathering(work, open_sources, Outside(work, providers, {t.name: t for t in tools}))
+    gathering = SourceGatherer(
+        work, open_sources, Lookups(work, providers, {t.name: t for t in tools})
+    )
     searching = PROMPTS.render(
         "searching",
         places=describe_places(library, settings, offline=offline),
@@ -71,7 +73,7 @@ async def research(work: ResearchStep) -> StepDone:
 class _Inquiry:
     work: ResearchStep
     open_sources: OpenSources
-    gathering: Gathering
+    gathering: SourceGatherer
     searching: Part
     places: list[str]
     findings: list[Finding] = field(default_factory=list)
@@ -102,11 +104,11 @@ class _Inquiry:
                 return
             searches = await self._read(number, excerpts, last)
 
-    async def _open(self) -> Opening:
+    async def _open(self) -> FirstSearches:
         # With no plan, nobody has yet seen whether this is a question at all.
         unplanned = self.work.inputs.effort == "quick"
 
-        def check(opening: Opening) -> None:
+        def check(opening: FirstSearches) -> None:
             greeted = unplanned and opening.reply
             if self.places and not (opening.queries or opening.tool_calls or greeted):
                 raise BadReply("Give at least one query.")
@@ -116,28 +118,32 @@ class _Inquiry:
         work, system = self.work, PROMPTS.render("queries", unplanned=unplanned)
         parts = [work.question, *work.evidence.parts(quotes=False), self.searching, self._task()]
         prompt = Prompt(system, parts)
-        opening = await work.model.ask_json("researcher", "queries", prompt, Opening, check)
+        opening = await work.model.ask_json("researcher", "queries", prompt, FirstSearches, check)
         if unplanned and not (opening.queries or opening.tool_calls):
             self.reply = opening.reply
         return opening
 
-    async def _read(self, number: int, excerpts: list[Part], last: bool) -> Reading:
+    async def _read(self, number: int, excerpts: list[Part], last: bool) -> FindingsAndSearches:
         work, system = self.work, PROMPTS.render("read", most=FINDINGS_A_ROUND)
         context = [work.question, *excerpts, self._task()]
         reflect = Part(PROMPTS.render("reflect", last=last, empty=not excerpts, asked=self.asked))
         prompt = Prompt(system, [*context, *([] if last else [self.searching]), reflect])
-        reading = await work.model.ask_json("researcher", f"read{number}", prompt, Reading)
+        reading = await work.model.ask_json(
+            "researcher", f"read{number}", prompt, FindingsAndSearches
+        )
         self.unknown = reading.unknown
         if faulty := await self._keep(reading.findings[: FINDINGS_A_ROUND * 2]):
             shown = [(noted.model_dump_json(), fault) for noted, fault in faulty]
             prompt = Prompt(system, [*context, Part(PROMPTS.render("mend", faulty=shown))])
             with suppress(BadReply):
-                mended = await work.model.ask_json("researcher", f"mend{number}", prompt, Mended)
+                mended = await work.model.ask_json(
+                    "researcher", f"mend{number}", prompt, DraftFindings
+                )
                 faulty = await self._keep(mended.findings[: FINDINGS_A_ROUND * 2])
             self.rejected += [without_links(noted.statement) for noted, _ in faulty]
         return reading
 
-    async def _keep(self, noted: list[Noted]) -> list[tuple[Noted, str]]:
+    async def _keep(self, noted: list[DraftFinding]) -> list[tuple[DraftFinding, str]]:
         found, faulty = await asyncio.to_thread(ground, noted, self.open_sources.sources)
         self.findings += [finding for finding in found if finding not in self.findings]
         return faulty

@@ -17,16 +17,16 @@ from paperlathe.net.locator import arxiv_id
 from paperlathe.net.websearch import Provider, SearchFailed, search
 from paperlathe.net.websearch.keyless import user_agent
 from paperlathe.research.step import ResearchStep
-from paperlathe_researcher.conversion import child_of, convert
+from paperlathe_researcher.conversion import conversion_job, convert
 
 
-class Got(Stored):
+class LookupResult(Stored):
     leads: list[Lead] = []
     document: Document | None = None
     error: str = ""
 
 
-class Outside:
+class Lookups:
     def __init__(
         self, work: ResearchStep, providers: Mapping[str, Provider], tools: Mapping[str, Tool]
     ) -> None:
@@ -34,35 +34,35 @@ class Outside:
         self._work, self._job, self._settings = work, work.job, work.job.settings
         self._calls = Calls(work.job, work.step.id, work.step.inputs)
 
-    async def search(self, place: str, query: str, skip: Collection[str]) -> Got:
-        async def run() -> Got:
+    async def search(self, place: str, query: str, skip: Collection[str]) -> LookupResult:
+        async def run() -> LookupResult:
             limit = self._work.limits.pages
-            return Got(leads=await search(self.providers[place], query, limit, skip))
+            return LookupResult(leads=await search(self.providers[place], query, limit, skip))
 
         return await self._stored("search", f"{place} {query}", run)
 
-    async def read(self, url: str) -> Got:
-        async def run() -> Got:
+    async def read(self, url: str) -> LookupResult:
+        async def run() -> LookupResult:
             name = PurePosixPath(urlsplit(url).path).name[-100:] or "page"
             document = await convert(child, name, await self._download(url))
             # The crops go with the child job.
             blocks = [block.model_copy(update={"crop": None}) for block in document.blocks]
-            return Got(document=Document(title=document.title, blocks=blocks))
+            return LookupResult(document=Document(title=document.title, blocks=blocks))
 
-        async with child_of(self._job, self._work.step.id, url) as child:
+        async with conversion_job(self._job, self._work.step.id, url) as child:
             return await self._stored("read", url, run)
 
-    async def call(self, name: str, arguments: dict[str, Any]) -> Got:
+    async def call(self, name: str, arguments: dict[str, Any]) -> LookupResult:
         written = json.dumps(arguments, sort_keys=True, ensure_ascii=False)
 
-        async def run() -> Got:
+        async def run() -> LookupResult:
             if name not in self.tools:
-                return Got(error=f"There is no tool {name!r}.")
+                return LookupResult(error=f"There is no tool {name!r}.")
             text = await self.tools[name].call(written)
             if text.startswith("Error:"):
-                return Got(error=f"The tool {name} failed. {text[:300]}")
+                return LookupResult(error=f"The tool {name} failed. {text[:300]}")
             blocks = [Block(kind="paragraph", text=text)]
-            return Got(document=Document(title=name, blocks=blocks))
+            return LookupResult(document=Document(title=name, blocks=blocks))
 
         return await self._stored("call", f"{name} {written}", run)
 
@@ -85,14 +85,16 @@ class Outside:
             ) from None
         return fetched.body
 
-    async def _stored(self, kind: str, subject: str, run: Callable[[], Awaitable[Got]]) -> Got:
+    async def _stored(
+        self, kind: str, subject: str, run: Callable[[], Awaitable[LookupResult]]
+    ) -> LookupResult:
         async def as_text() -> str:
             try:
                 got = await run()
             except (SearchFailed, InputError, BadReply, ValueError) as error:
-                got = Got(error=self._settings.redact(str(error)))
+                got = LookupResult(error=self._settings.redact(str(error)))
             return got.model_dump_json(exclude_defaults=True)
 
         key = self._calls.next_key(f"{kind}-{digest_of(subject.encode())[:12]}")
         text = await self._calls.outside_result("researcher", key, kind, as_text)
-        return Got.model_validate_json(text or "{}")
+        return LookupResult.model_validate_json(text or "{}")

@@ -15,7 +15,7 @@ from paperlathe.steps import REPLAN
 from paperlathe_researcher.inquiry import PROMPTS
 
 
-class Further(BaseModel):
+class FurtherTasks(BaseModel):
     tasks: list[ResearchTask]
 
 
@@ -24,9 +24,9 @@ async def replan(work: ResearchStep) -> StepDone:
     plan, evidence = work.inputs.plan, work.evidence
     most = min(work.limits.further_tasks, MAX_RESEARCH_TASKS - len(plan.tasks))
     if not (evidence.unknown and most):
-        return await work.done("Nothing more to plan", Notes())
+        return await work.done("No further tasks are needed", Notes())
 
-    def check(further: Further) -> None:
+    def check(further: FurtherTasks) -> None:
         if len(further.tasks) > most:
             raise BadReply(f"Add at most {most} tasks.")
         whole = plan.model_copy(update={"tasks": [*plan.tasks, *further.tasks]})
@@ -37,7 +37,7 @@ async def replan(work: ResearchStep) -> StepDone:
     done = PROMPTS.render("replan_task", notes=evidence.notes, offline=work.inputs.offline)
     prompt = Prompt(system, [work.question, *evidence.parts(quotes=False), Part(done)])
     try:
-        further = await work.model.ask_json("planner", "replan", prompt, Further, check)
+        further = await work.model.ask_json("planner", "replan", prompt, FurtherTasks, check)
     except (BadReply, BudgetSpent) as error:
         return await work.stopped(error, Notes())
     return await work.done(f"Further tasks: {len(further.tasks)}", Notes(further=further.tasks))

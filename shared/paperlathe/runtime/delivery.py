@@ -157,7 +157,7 @@ async def _attempt(handler: Handler, delivery: Delivery, job: Job) -> Result:
     except JobEnded:
         return "dropped"
     except Unavailable as error:
-        logger.warning("%s must wait: %s", _name(delivery.record), error)
+        logger.warning("%s is put off for now: %s", _name(delivery.record), error)
     except Exception:
         # Most likely a newer release wrote to this job, and one of its workers will take it.
         logger.exception("Cannot read or write the job's log.")
@@ -187,14 +187,14 @@ async def _blame(error: Exception, record: ev.Record, job: Job) -> Result:
     if isinstance(error, InputError | ModelUnusable | BadReply | BudgetSpent):
         return await _fail(job, str(error), error)
     name, message = _name(record), _safe(job, f"{type(error).__name__}: {error}")
-    logger.error("The handler of %s broke.", name, exc_info=error)
+    logger.error("The handler of %s raised an unexpected error.", name, exc_info=error)
     faults = (await job.live_state()).faults.get(name, 0) + 1
     await job.publish(ev.Faulted(handling=name, attempt=faults, message=message))
     if faults < job.settings.max_faults:
         return "faulted"
     return await _fail(
         job,
-        f"Paperlathe broke {faults} times on {name}. Resume the job to try again; "
+        f"{name} met an unexpected error {faults} times. Resume the job to try again; "
         f"if it recurs, report it as a bug. {message}",
     )
 

@@ -58,7 +58,10 @@ async def _expire(backends: Backends, moment: datetime) -> None:
             state = await backends.state(job_id)
             if state.finished and state.updated and state.updated < moment:
                 await erase(backends, job_id)
-                logger.info("Erased at the retention age.", extra={"job": job_id})
+                logger.info(
+                    "Erased this job, as it is older than PAPERLATHE_RETENTION_DAYS.",
+                    extra={"job": job_id},
+                )
 
 
 async def _erase_orphans(backends: Backends) -> None:
@@ -80,7 +83,9 @@ def _apart(job_id: str) -> Iterator[None]:
     except Unavailable:
         raise
     except Exception:
-        logger.exception("The sweep passed over this job.", extra={"job": job_id})
+        logger.exception(
+            "Could not check whether this job is due to be erased.", extra={"job": job_id}
+        )
 
 
 @asynccontextmanager
@@ -99,9 +104,9 @@ async def _keep_sweeping(backends: Backends) -> None:
         try:
             await sweep(backends, datetime.now(UTC))
         except Unavailable as error:
-            logger.warning("The sweep must wait: %s", error)
+            logger.warning("Erasing old and deleted jobs is put off: %s", error)
         except Exception:
-            logger.exception("The sweep broke.")
+            logger.exception("Erasing old and deleted jobs failed unexpectedly.")
         await asyncio.sleep(min(SWEEP_SECONDS, backends.settings.sweep_delay))
 
 

@@ -12,7 +12,7 @@ from paperlathe.research.step import ResearchStep
 from paperlathe.retrieval.language import script_language
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import REPORT
-from paperlathe_researcher.report.checks import Checker
+from paperlathe_researcher.report.checks import SentenceChecker
 from paperlathe_researcher.report.composer import Composer, Draft, Section
 from paperlathe_researcher.report.files import render_html, render_markdown
 from paperlathe_researcher.report.labels import labels_for, tag_of
@@ -36,7 +36,7 @@ async def report(work: ResearchStep) -> StepDone:
         except (BadReply, BudgetSpent) as error:
             status, problem = work.blame(error)
             problems.append(problem)
-    edition = _Edition(work, language or "en", problems)
+    edition = _ReportBuilder(work, language or "en", problems)
     if reply:
         await edition.add(Section("", [escape_markdown(without_links(reply))]))
     else:
@@ -47,7 +47,7 @@ async def report(work: ResearchStep) -> StepDone:
 
 
 @dataclass
-class _Edition:
+class _ReportBuilder:
     work: ResearchStep
     language: str
     problems: list[str]
@@ -55,7 +55,7 @@ class _Edition:
 
     def __post_init__(self) -> None:
         self.labels = labels_for(self.language)
-        checker = Checker(self.work.evidence, self.work.inputs.question)
+        checker = SentenceChecker(self.work.evidence, self.work.inputs.question)
         self.composer = Composer(checker, self.labels)
 
     async def add(self, section: Section) -> None:
@@ -120,8 +120,8 @@ class _Edition:
         state, work, composer = await self.work.job.state(), self.work, self.composer
         evidence, plan = work.evidence, work.inputs.plan
         outcome: Outcome = "partial" if self.problems else "complete"
-        broke = any(done.status != "ok" for done in state.done.values())
-        if broke and not (evidence.ids or greeting):
+        a_step_failed = any(done.status != "ok" for done in state.done.values())
+        if a_step_failed and not (evidence.ids or greeting):
             outcome = "failed"
         unknown = [] if greeting else [*evidence.unknown, *plan.open_questions]
         models = sorted({call.model for call in state.calls.values()})

@@ -16,12 +16,12 @@ SHORTEST_QUOTATION = 3
 
 
 @dataclass(frozen=True)
-class Checker:
+class SentenceChecker:
     evidence: Evidence
     question: str
 
     def reasons(self, sentence: str, kind: Kind) -> list[str]:
-        found = ["It holds a URL, a link or an image."] if has_link(sentence) else []
+        found = ["The sentence holds a URL, a link or an image."] if has_link(sentence) else []
         cited, words = citations_in(without_links(sentence))
         if unknown := [each for each in cited if each not in self.evidence.ids]:
             found.append(f"No evidence has the id {', '.join(unknown)}.")
@@ -29,12 +29,12 @@ class Checker:
         ids = cited or (self.evidence.ids if kind in ("heading", "head") else [])
         texts = [text for each in ids for text in self.evidence.texts(each)]
         if numbers := unbacked_numbers(words, texts if cited else [*texts, self.question]):
-            found.append(f"Nothing that it cites has the number {', '.join(numbers)}.")
+            found.append(f"No cited evidence has the number {', '.join(numbers)}.")
         if quotations := list(_quotations(words, kind)):
             blocks = [Block(kind="paragraph", text=text) for text in (*texts, self.question)]
             finder = QuoteFinder(blocks)
             if not all(map(finder.find, quotations)):
-                found.append("Nothing that it cites has the words that it quotes.")
+                found.append("No cited evidence has the quoted words.")
         return found
 
 

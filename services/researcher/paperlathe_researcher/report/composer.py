@@ -8,7 +8,7 @@ from paperlathe.rendering.markup import code_span, escape_markdown
 from paperlathe.report import Citation, Unsupported
 from paperlathe.research import Chart, Computation, Origin, Quote, Table
 from paperlathe.research.links import without_links
-from paperlathe_researcher.report.checks import Checker
+from paperlathe_researcher.report.checks import SentenceChecker
 from paperlathe_researcher.report.prose import (
     Kind,
     Line,
@@ -50,7 +50,7 @@ def web_address(origin: Origin) -> str | None:
 
 @dataclass
 class Composer:
-    checker: Checker
+    checker: SentenceChecker
     labels: dict[str, str]
     citations: dict[str, Citation] = field(default_factory=dict)
     """By the evidence's id, numbered in the order of first use."""

@@ -19,7 +19,7 @@ from paperlathe.runtime.log.records import announce, cursor_position, encode, wa
 from paperlathe.runtime.log.stream import Message, Stream, open_stream
 from paperlathe.runtime.log.stream_index import JobIndex
 from paperlathe.runtime.log.stream_queue import StreamConsumer
-from paperlathe.runtime.log.wakeups import doze
+from paperlathe.runtime.log.wakeups import wait_for_wakeup
 from paperlathe.settings import Settings
 
 T = TypeVar("T")
@@ -67,17 +67,17 @@ class JetStreamLog:
         return [message.record async for message in self._messages(job, after)]
 
     async def wait(self, job: str, after: int, timeout: float) -> None:
-        bell = asyncio.Event()
+        wakeup = asyncio.Event()
 
         async def ring(_: Msg) -> None:
-            bell.set()
+            wakeup.set()
 
         notices = f"{self._stream.name}-stored.{checked_job(job)}.>"
         with self._stream.reach():
             subscription = await self._stream.client.subscribe(notices, cb=ring)
         try:
             if await anext(self._messages(job, after), None) is None:
-                await doze(bell, min(timeout, LONGEST_WAIT))
+                await wait_for_wakeup(wakeup, min(timeout, LONGEST_WAIT))
         finally:
             with suppress(NatsError):
                 await subscription.unsubscribe()

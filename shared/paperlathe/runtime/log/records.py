@@ -47,5 +47,5 @@ def cursor_position(cursor: str | None) -> int:
     if cursor is None:
         return 10**18
     if not re.fullmatch(r"[0-9]{1,18}", cursor):
-        raise InputError("That is not a cursor. Pass the one that the previous page gave.")
+        raise InputError("The page cursor is not valid. Pass the one that the previous page gave.")
     return int(cursor)

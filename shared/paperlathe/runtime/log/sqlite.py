@@ -15,7 +15,7 @@ from paperlathe.runtime.log import Appended, Consumer, Listed, Receiver
 from paperlathe.runtime.log.database import RECORDS, Database, open_database, record_of
 from paperlathe.runtime.log.records import announce, cursor_position, encode, was_deleted
 from paperlathe.runtime.log.sqlite_queue import Queue, QueueConsumer, open_queue
-from paperlathe.runtime.log.wakeups import Wakeups, doze
+from paperlathe.runtime.log.wakeups import Wakeups, wait_for_wakeup
 
 WATCH_SECONDS = 0.2
 HAS = "SELECT 1 FROM events WHERE job = ? AND type = ?"
@@ -40,10 +40,10 @@ class SqliteLog:
 
     async def wait(self, job: str, after: int, timeout: float) -> None:
         deadline = time.monotonic() + timeout
-        with self._readers.listen(checked_job(job)) as bell:
+        with self._readers.listen(checked_job(job)) as wakeup:
             while (left := deadline - time.monotonic()) > 0 and await self._last(job) <= after:
-                await doze(bell, left)
-                bell.clear()
+                await wait_for_wakeup(wakeup, left)
+                wakeup.clear()
 
     async def jobs(self, owner: str | None, after: str | None, limit: int) -> list[Listed]:
         mine, values = ("", []) if owner is None else ("owner = ? AND", [owner])

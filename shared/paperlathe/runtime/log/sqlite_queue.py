@@ -16,7 +16,7 @@ from paperlathe.errors import Unavailable
 from paperlathe.events import Record
 from paperlathe.runtime.log import Receiver
 from paperlathe.runtime.log.database import RECORDS, Database, record_of
-from paperlathe.runtime.log.wakeups import Wakeups, doze
+from paperlathe.runtime.log.wakeups import Wakeups, wait_for_wakeup
 
 POLL_SECONDS = 0.25
 """Covers what rings no bell: a retry that falls due, and a job added to `only_jobs`."""
@@ -125,13 +125,13 @@ class QueueConsumer:
 
     async def _run(self) -> None:
         while not self._stopping:
-            with self._queue.wakeups.listen(self._type) as bell:
+            with self._queue.wakeups.listen(self._type) as wakeup:
                 try:
                     with suppress(Unavailable):
                         await self._fill_slots()
                 except Exception:
                     logger.exception("Cannot read a queued %s event.", self._type)
-                await doze(bell, POLL_SECONDS)
+                await wait_for_wakeup(wakeup, POLL_SECONDS)
 
     async def _fill_slots(self) -> None:
         while not self._stopping and len(self._busy) < self._slots:

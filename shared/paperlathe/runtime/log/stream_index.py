@@ -27,7 +27,7 @@ class Entry(NamedTuple):
     created: datetime
 
 
-class _Owned(BaseModel):
+class _OwnerOnly(BaseModel):
     """All that is read of a first event, so that a newer release's job cannot break the list."""
 
     owner: str
@@ -110,7 +110,7 @@ class JobIndex:
     def _add(self, first: Message) -> None:
         if first.job in self._entries or first.job in self._deleted:
             return
-        owner = _Owned.model_validate_json(first.data).owner
+        owner = _OwnerOnly.model_validate_json(first.data).owner
         entry = self._entries[first.job] = Entry(first.seq, first.job, owner, first.at)
         self._unfinished.setdefault(owner, set()).add(first.job)
         for shelf in (owner, None):

@@ -12,21 +12,21 @@ class Wakeups:
     @contextmanager
     def listen(self, name: str) -> Iterator[asyncio.Event]:
         """Listen before looking, so that nothing falls between the look and the sleep."""
-        bell = asyncio.Event()
-        self._bells.setdefault(name, set()).add(bell)
+        wakeup = asyncio.Event()
+        self._bells.setdefault(name, set()).add(wakeup)
         try:
-            yield bell
+            yield wakeup
         finally:
-            self._bells[name].remove(bell)
+            self._bells[name].remove(wakeup)
             if not self._bells[name]:
                 del self._bells[name]
 
     def wake(self, name: str) -> None:
-        for bell in self._bells.get(name, ()):
-            bell.set()
+        for wakeup in self._bells.get(name, ()):
+            wakeup.set()
 
 
-async def doze(bell: asyncio.Event, seconds: float) -> None:
+async def wait_for_wakeup(wakeup: asyncio.Event, seconds: float) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
-            await bell.wait()
+            await wakeup.wait()
