@@ -148,6 +148,28 @@ def test_a_heading_parts_an_unfinished_line_from_the_next_section(tmp_path):
     assert reading.blocks[-1].text == prose(7, 1)
 
 
+def test_text_is_not_taken_for_notes_to_reach_an_unfinished_line(tmp_path):
+    press = Press(tmp_path)
+    press.new_page()
+    y = press.lines(wrap(prose(8))[:6], LEFT, TOP)
+    y = press.paragraph(prose(3, 1), LEFT, y + 24)
+    press.paragraph(f"where the weights are known. {prose(3, 2)}", LEFT, y + 24)
+    reading = press.read()
+    assert [block.kind for block in reading.blocks] == ["paragraph"] * 3
+
+
+def test_a_scanned_column_beside_pictures_keeps_their_labels_out(tmp_path):
+    press, text = Press(tmp_path, scanned=True), prose(12)
+    for _ in range(3):
+        press.new_page()
+        press.paragraph(prose(7, 1), LEFT, 300)
+        press.paragraph(prose(7, 2), RIGHT, 300)
+    press.new_page()
+    press.paragraph(text, RIGHT + 3, 300)
+    press.line("Hit rate", LEFT + 40, 336)
+    assert text in texts(press.read())
+
+
 @pytest.mark.parametrize(("count", "size"), [(3, 10), (3, 12), (4, 9)])
 def test_many_columns_under_a_short_title(tmp_path, count, size):
     press, text = Press(tmp_path), prose(12)

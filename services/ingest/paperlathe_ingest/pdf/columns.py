@@ -9,6 +9,8 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
 
+OVERHANG = 0.05
+"""The share of its width by which an overfull or skewed line may reach into the next column."""
 LONG_LINE = 12
 """In ems: wider than most cells and labels, and narrower than a line in one of three columns."""
 
@@ -74,7 +76,9 @@ def column_of(box: Box, columns: Sequence[Column]) -> Column:
 
 
 def _touched(box: Box, columns: Sequence[Column]) -> list[Column]:
-    touched = [c for c in columns if min(box.x1, c.right) - max(box.x0, c.left) > 2]
+    reaches = [min(box.x1, column.right) - max(box.x0, column.left) for column in columns]
+    least = max(2, OVERHANG * max(reaches))
+    touched = [column for column, reach in zip(columns, reaches, strict=True) if reach > least]
     return touched or [min(columns, key=lambda column: abs(column.middle - box.x))]
 
 
@@ -82,7 +86,7 @@ def part_at_gutters(phrases: Iterable[Line], columns: Sequence[Column]) -> list[
     """A narrow gutter looks like a space, but no glyph of a line that is really two lies in it."""
     parted = list(phrases)
     for left, right in pairwise(columns):
-        middle, least = (left.right + right.left) / 2, 0.8 * (right.left - left.right)
+        middle, least = (left.right + right.left) / 2, 0.7 * (right.left - left.right)
         for phrase in [p for p in parted if p.x0 < left.right and p.x1 > right.left]:
             before = [glyph for glyph in phrase.glyphs if glyph.x < middle]
             after = [glyph for glyph in phrase.glyphs if glyph.x >= middle]

@@ -28,12 +28,14 @@ SAME_SCANNED_SIZE = 0.16
 """As `SAME_SIZE`, between two pages of a scan, whose sizes are each estimated on their own."""
 INDENT = 0.6
 """In ems: less than the first line of a paragraph is indented, more than a margin wanders."""
+DEEPEST_INDENT = 5
+"""In ems: a list within a list starts no further in. Centred labels and titles do."""
 FULL_LINE = 0.6
 """The share of its column that a line of running text fills, even if it is ragged or in a list."""
 MOST_PARTS_BETWEEN = 80
 """The labels of one drawing in a scan can come to this many."""
-MOST_PROSE_BETWEEN = 30
-"""Lines that look like the text itself. A long footnote has fewer; more are the text itself."""
+LONGEST_NOTE = 12
+"""Lines in the type of the text that may be a footnote. More are the text itself."""
 ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp)\.$")
 
 
@@ -86,31 +88,46 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
     mid_sentence = _starts_mid_sentence(line)
     if not _may_resume(rest):
         return None
-    passed = 0
+    passed: list[TextLine] = []
     after: Part = rest
     for part in reversed(text):
         if isinstance(part, Block):
             if not mid_sentence:
                 return None
         elif _same_type(part.last, line) and _is_prose(part):
+            in_column = _is_below(line, part.last)
             if _breaks_off(part, line) and not _is_display_under(after, part.last):
-                apart = not _is_below(line, part.last)
-                return part if after is not rest and (mid_sentence or apart) else None
-            passed += len(part.lines)
-            noted = NOTE_MARK.match(part.first.text) and not _is_below(line, part.last)
-            if not (mid_sentence or noted) or passed > MOST_PROSE_BETWEEN:
+                fits = after is not rest and (mid_sentence or not in_column)
+                return part if fits and _are_notes(passed, part.last) else None
+            passed = part.lines + passed
+            may_be_note = mid_sentence or NOTE_MARK.match(part.first.text)
+            if in_column or not may_be_note or len(passed) > LONGEST_NOTE:
                 return None
-        elif not mid_sentence and _is_heading(part, line):
+        elif _is_heading(part, line) and (not mid_sentence or SECTION.match(part.plain)):
             return None
         after = part
     return None
 
 
+def _are_notes(lines: list[TextLine], last: TextLine) -> bool:
+    """Whether they could be, by standing under the last line of the text."""
+    return all(_is_below(line, last) for line in lines)
+
+
 def _may_resume(rest: Paragraph) -> bool:
     line = rest.first
-    if not _starts_mid_sentence(line):
-        return _is_prose(rest) and not line.lead and not line.bold and _inset(line) < INDENT
-    return _is_prose(rest) or bool(SENTENCE_END.search(rest.plain) and _inset(line) < INDENT)
+    if _starts_mid_sentence(line):
+        return _is_text(rest)
+    return _is_prose(rest) and not line.lead and not line.bold and _inset(line) < INDENT
+
+
+def _is_text(rest: Paragraph) -> bool:
+    """Prose, or the last few words of a sentence, or those that lead up to a formula."""
+    near_margin = _inset(rest.first) < DEEPEST_INDENT
+    words = re.findall(r"[^\W\d_]{2,}", rest.plain)
+    plain = all(word.islower() or is_cjk(word) for word in words) and not rest.first.spread
+    ends = bool(SENTENCE_END.search(rest.plain))
+    return _is_prose(rest) or (near_margin and (ends or plain or _is_full(rest.first)))
 
 
 def _follows(start: Paragraph, rest: Paragraph) -> bool:
@@ -120,7 +137,7 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
         return False
     ended = bool(SENTENCE_END.search(last.plain)) and not ABBREVIATION.search(last.plain)
     short = is_short(last, line, [*start.lines[-3:], *rest.lines[:3]])
-    if not _same_type(last, line):
+    if not _same_type(last, line) or not _is_text(rest):
         return False
     if ENUMERATOR.match(line.plain) and (ended or short):
         return False

@@ -10,7 +10,7 @@ SMALL = 0.95
 """Type below this share of the body's size is a smaller size."""
 RAISED = 0.2
 """In ems above the baseline: a note's mark, as opposed to a digit that starts a line."""
-SEPARATOR = (2.5, 16)
+SEPARATOR = (2.5, 19)
 """The length in ems of the rule over footnotes. A fraction's is shorter, and a table's longer."""
 IMPRINT = re.compile(
     r"(general )?permission to (make|copy)|copyright (is held|©|\(c\)|\d{4})|© ?\d{4}"

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from paperlathe.document import Block, BlockKind
 from paperlathe_ingest.pdf.flow import TextLine
@@ -15,6 +16,8 @@ SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"”’)）\]]?\d{0,2}$")
 NOTE_MARK = re.compile(r"\$(\{\})?\^|[∗†‡§]|\\\*|\d{1,2}[. ] ?[A-Z]")
 SAME_SIZE = 0.07
 """The share by which two sizes of one type may differ. Nine points and ten differ by more."""
+STRAY_STEP = 0.7
+"""In ems, between baselines. No lines are set this close."""
 LONGEST_STEP = 6
 """In ems, between baselines. No spacing is this wide, so a float came between."""
 
@@ -86,6 +89,7 @@ def _add_note(held: list[Paragraph | Block], line: TextLine) -> None:
 def _continues(
     lines: list[TextLine], line: TextLine, near: list[TextLine], typography: Typography
 ) -> bool:
+    lines = _without_strays(lines[-5:])
     last = lines[-1]
     size = max(last.size, line.size)
     ended = bool(SENTENCE_END.search(last.plain))
@@ -117,6 +121,15 @@ def _continues(
     hanging = len(lines) == 1 and (indent < 0 or last.x0 - last.column.left < 0.5 * size)
     item = len(lines) == 1 and (BULLET.match(last.plain) or ENUMERATOR.match(last.plain))
     return abs(indent) < 0.6 * size or hanging or bool(item) or not ended
+
+
+def _without_strays(lines: list[TextLine]) -> list[TextLine]:
+    """A sign that hangs under a line without being tied to it is no line of the paragraph."""
+    return lines[:1] + [
+        line
+        for above, line in pairwise(lines)
+        if line.base - above.base > STRAY_STEP * above.size or line.width > above.width / 4
+    ]
 
 
 def _changes_style(lines: list[TextLine], line: TextLine, stopped: bool) -> bool:

@@ -94,7 +94,7 @@ def _columns(surveys: Sequence[Survey], scanned: Sequence[bool]) -> list[list[Co
         expected = expected or (usual.get((1 - index % 2, common[0][0])) if common else None)
         alike = usual[index % 2, len(columns)]
         if scanned[index] and len(lines) > 10:
-            chosen.append(columns)
+            chosen.append(_completed(columns, expected or []))
         elif (
             expected
             and _fits(lines, expected)
@@ -104,6 +104,18 @@ def _columns(surveys: Sequence[Survey], scanned: Sequence[bool]) -> list[list[Co
         else:
             chosen.append(alike if alike and _fits(lines, alike) else columns)
     return chosen
+
+
+def _completed(columns: list[Column], expected: list[Column]) -> list[Column]:
+    """Each page of a scan lies a little differently, and pictures may fill one of its columns."""
+    if len(columns) != 1 or len(expected) < 2:
+        return columns
+    own = columns[0]
+    twin = min(expected, key=lambda column: abs(column.middle - own.middle))
+    if own.width > 1.2 * twin.width:
+        return columns
+    shift = own.left - twin.left
+    return [Column(column.left + shift, column.right + shift) for column in expected]
 
 
 def _fits(lines: list[Column], columns: list[Column]) -> bool:

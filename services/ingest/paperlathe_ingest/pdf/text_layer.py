@@ -16,6 +16,8 @@ from paperlathe_ingest.pdf.ocr import snap_size
 
 LONG_LINE = 25
 """With this many glyphs, a line's width gives its size to within a few per cent."""
+LONGEST_HEADING = 42
+"""In glyphs. A longer line that OCR calls bold is more likely italic or blotted."""
 SAME_WIDTH = 0.075
 """The share by which lines of one size differ in the width of their letters."""
 WORD_SPACE = 0.2
@@ -32,7 +34,7 @@ def tidy_layer(ink: Ink) -> None:
         for glyph in line:
             glyph.base, glyph.y0, glyph.y1 = base, base - 0.7 * size, base + 0.15 * size
             glyph.size, glyph.floats = size, False
-            glyph.face = Face(SCAN, glyph.face.bold and not dark)
+            glyph.face = Face(SCAN, glyph.face.bold and not dark and len(line) < LONGEST_HEADING)
 
 
 def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
