@@ -14,6 +14,7 @@ from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.paragraphs import (
     BULLET,
     ENUMERATOR,
+    LONGEST_STEP,
     NOTE_MARK,
     SAME_SIZE,
     SECTION,
@@ -30,12 +31,15 @@ INDENT = 0.6
 """In ems: less than the first line of a paragraph is indented, more than a margin wanders."""
 DEEPEST_INDENT = 5
 """In ems: a list within a list starts no further in. Centred labels and titles do."""
+CENTRED = 2.2
+"""In ems: a short line with this much white at both ends is a title or a label."""
 FULL_LINE = 0.6
 """The share of its column that a line of running text fills, even if it is ragged or in a list."""
 MOST_PARTS_BETWEEN = 80
 """The labels of one drawing in a scan can come to this many."""
 LONGEST_NOTE = 12
 """Lines in the type of the text that may be a footnote. More are the text itself."""
+PUNCTUATION = ".,;:!?()[]“”‘’\"'"
 ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp)\.$")
 
 
@@ -97,7 +101,9 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
         elif _same_type(part.last, line) and _is_prose(part):
             in_column = _is_below(line, part.last)
             if _breaks_off(part, line) and not _is_display_under(after, part.last):
-                fits = after is not rest and (mid_sentence or not in_column)
+                # Less than a float's height between them is a display that was not recognised.
+                far = line.base - part.last.base > LONGEST_STEP * line.size
+                fits = after is not rest and (not in_column or (mid_sentence and far))
                 return part if fits and _are_notes(passed, part.last) else None
             passed = part.lines + passed
             may_be_note = mid_sentence or NOTE_MARK.match(part.first.text)
@@ -117,7 +123,7 @@ def _are_notes(lines: list[TextLine], last: TextLine) -> bool:
 def _may_resume(rest: Paragraph) -> bool:
     line = rest.first
     if _starts_mid_sentence(line):
-        return _is_text(rest)
+        return _is_prose(rest) or (_is_text(rest) and bool(SENTENCE_END.search(rest.plain)))
     return _is_prose(rest) and not line.lead and not line.bold and _inset(line) < INDENT
 
 
@@ -184,11 +190,12 @@ def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
 
 def _is_prose(part: Paragraph) -> bool:
     """Running text, as opposed to a label, a row of a table, an address or a journal's name."""
-    if not any(_is_full(line) and not line.spread for line in part.lines):
+    if not any(_is_full(line) and not line.spread and not _is_centred(line) for line in part.lines):
         return False
     text = " ".join(line.plain for line in part.lines[-8:])
-    words = re.findall(r"[^\W\d_]+", text)
-    lower = sum(len(word) for word in words if word.islower() or is_cjk(word))
+    words = (token.strip(PUNCTUATION).replace("-", "") for token in text.split())
+    lower = sum(len(word) for word in words if word.isalpha() and word.islower())
+    lower += sum(map(is_cjk, text))
     return lower > 0.4 * len(text.replace(" ", ""))
 
 
@@ -212,6 +219,11 @@ def _same_type(one: TextLine, other: TextLine) -> bool:
 
 def _is_full(line: TextLine) -> bool:
     return line.width > min(FULL_LINE * line.column.width, 15 * line.size)
+
+
+def _is_centred(line: TextLine) -> bool:
+    margin = min(_inset(line), (line.column.right - line.x1) / line.size)
+    return margin > CENTRED and line.width < 0.75 * line.column.width
 
 
 def _is_below(line: TextLine, other: TextLine) -> bool:
