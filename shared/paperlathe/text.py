@@ -17,7 +17,6 @@ _CONTROL = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f]")
 _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 _HIGH_RUNS = re.compile(rb"[\x80-\xff]+")
-_WIDE = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 
 
 def decode(data: bytes, declared: str | None = None) -> str:
@@ -38,12 +37,6 @@ def is_binary(data: bytes) -> bool:
 def printable(text: str) -> str:
     """Without the control characters that could steer a terminal."""
     return _CONTROL.sub("", text)
-
-
-def count_tokens(text: str) -> int:
-    """A rough count that needs no tokenizer: four letters, or one Chinese character, a token."""
-    wide = len(_WIDE.findall(text))
-    return wide + (len(text) - wide + 3) // 4
 
 
 def _encoding(data: bytes, declared: str | None) -> str:

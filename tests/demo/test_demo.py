@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from paperlathe.demo import DEMO_REPLIES, demo_pins
-from paperlathe.model.recording import unused_replies
 from paperlathe.report import Report
 from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings
 from tests.support.cluster import Cluster
+from tests.support.recordings import unused_replies
 
 
 def paperlathe(*arguments):

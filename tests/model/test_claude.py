@@ -86,6 +86,13 @@ async def test_thinking_goes_back_as_it_was_signed(provider, replies, thinking):
     assert (server.refused, thinking_sent(server)) == ([], thinking)
 
 
+async def test_the_server_refuses_thinking_that_has_moved(provider, monkeypatch):
+    monkeypatch.setattr("paperlathe.model.wire.in_written_order", lambda message: [message])
+    server, job = await provider(Claude, CLAUDE, in_order(TWO_CALLS, "done"))
+    assert await converse(job).reply() == "done"
+    assert (len(server.refused), thinking_sent(server)) == (1, [0, 3, 0])
+
+
 async def test_an_edit_to_fit_the_window_drops_thinking_unasked(provider):
     async def read(arguments):
         return "x" * 4000

@@ -8,10 +8,10 @@ import pytest
 from paperlathe.errors import InputError
 from paperlathe.model import Model
 from paperlathe.model.mcp_link import link_to
-from paperlathe.model.recording import export_recording, unused_replies
 from paperlathe.settings import load_settings
 from tests.support.model_jobs import ADD, INPUTS, PROMPT
 from tests.support.model_server import Reply
+from tests.support.recordings import export_recording, unused_replies
 
 COMMAND = [sys.executable, str(Path(__file__).parents[1] / "support" / "tool_server.py")]
 

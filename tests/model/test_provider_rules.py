@@ -8,7 +8,9 @@ from pydantic import ValidationError
 
 from paperlathe.errors import BadReply, BudgetSpent, InputError, ModelUnusable
 from paperlathe.model import Model, Part, Prompt, TooLong
+from paperlathe.model.addressing import addressed
 from paperlathe.model.choice import DEFAULTS, choose_model, is_self_hosted
+from paperlathe.model.profile import profile_of
 from paperlathe.settings import Settings
 from tests.support.model_jobs import ADD, INPUTS, PROMPT, Sum, say
 from tests.support.model_server import Handler, Reply, in_order
@@ -171,6 +173,24 @@ async def test_openai_stores_nothing_and_gets_its_encrypted_reasoning_back(provi
     assert [request.body["store"] for request in server.requests] == [False] * 4
     sent = [item.get("encrypted_content") for item in server.requests[-1].body["input"]]
     assert list(filter(None, sent)) == ["sealed-rs_0", "sealed-rs_1", "sealed-rs_2"]
+
+
+async def test_openais_own_endpoint_is_told_to_store_nothing_on_either_route():
+    settings, name = Settings(api_key="test-key"), DEFAULTS["OPENAI_API_KEY"]
+    profile = await profile_of(settings, name)
+    tools = {"tools": [{"type": "function", "function": ADD.spec}]}
+    chat, responses = (addressed(body, settings, profile, set(), 99, "") for body in ({}, tools))
+    assert chat["store"] is responses["extra_body"]["store"] is False
+
+
+async def test_openai_gets_the_schema_only_as_a_format(new_job, model_server, monkeypatch):
+    monkeypatch.setenv("OPENAI_BASE_URL", model_server.url)
+    model_server.script = in_order(Sum(a=1, b=2))
+    job = await new_job(model=DEFAULTS["OPENAI_API_KEY"], api_base=None, api_key="test-key")
+    await Model(job, "step", INPUTS).ask_json("coder", "sum", PROMPT, Sum)
+    (request,) = model_server.requests
+    assert "properties" in request.body["response_format"]["json_schema"]["schema"]
+    assert "properties" not in request.text and request.body["store"] is False
 
 
 @pytest.mark.parametrize(

@@ -7,10 +7,11 @@ import pytest
 from paperlathe.errors import BudgetSpent, InputError, ModelUnusable
 from paperlathe.events import Forked, Inheritance
 from paperlathe.model import Model
-from paperlathe.model.recording import export_recording, recording_files, unused_replies
+from paperlathe.model.recording import recording_files
 from paperlathe.runtime.job import new_job_id
 from tests.support.model_jobs import ADD, INPUTS, PROMPT, say
 from tests.support.model_server import Reply, in_order
+from tests.support.recordings import export_recording, unused_replies
 
 PLAY = """
 import asyncio, sys
@@ -92,13 +93,8 @@ async def test_a_fork_replays_and_exports_what_it_inherited(job, folder, model_s
         path.name: path.read_bytes() for path in folder.iterdir()
     }
     await say(fork, inputs="changed")
-    await export_recording(fork, folder)
-    assert [path.read_text() for path in folder.glob("step.*")] == ["revised"]
-
-
-async def test_an_export_overwrites_no_other_files(job, tmp_path):
-    with pytest.raises(InputError, match="holds other files"):
-        await export_recording(job, tmp_path)
+    files = await recording_files(fork)
+    assert [data for name, data in files.items() if name.startswith("step.")] == [b"revised"]
 
 
 @pytest.mark.parametrize(

@@ -7,6 +7,8 @@ import click
 
 from paperlathe.errors import InputError, PaperlatheError, Unavailable
 from paperlathe.model.choice import choose_model
+from paperlathe.model.recording import REPLAY
+from paperlathe.model.trial import try_model
 from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings, load_settings
 from paperlathe_cli.flags import api_base_option, model_option, server_option
@@ -20,22 +22,49 @@ CONNECT_SECONDS = 10
 @model_option
 @api_base_option
 @server_option
-def doctor(model: str | None, api_base: str | None, server: str | None) -> int:
-    """Check the storage, the model's settings and the sandbox, or a server. It calls no model."""
+@click.option("--no-calls", is_flag=True, help="Check the model's settings, but do not call it.")
+def doctor(model: str | None, api_base: str | None, server: str | None, no_calls: bool) -> int:
+    """Check the storage, the model and the sandbox, or a server.
+
+    Each model gets about five small calls, which cost a few cents at most. A `warn` line names
+    something that a job can run without. The exit code is 1 if a line says `FAIL`.
+    """
     settings = load_settings(model=model, api_base=api_base, server=server)
     checks: dict[str, Callable[[Settings], str]] = (
         {"server": _server}
         if settings.server
         else {"storage": _storage, "model": _model, "sandbox": _sandbox}
     )
-    failed = False
+    failed = set()
     for name, check in checks.items():
         try:
-            mark, found = "ok", check(settings)
+            _show(settings, "ok", name, check(settings))
         except PaperlatheError as error:
-            mark, found, failed = "FAIL", str(error), True
-        emit(inert(f"{mark:5} {name:8} {settings.redact(found)}").replace("\n", "\n" + " " * 15))
-    return int(failed)
+            _show(settings, "FAIL", name, str(error))
+            failed.add(name)
+    if not (settings.server or no_calls or "model" in failed):
+        failed |= asyncio.run(_try_models(settings))
+    return int(bool(failed))
+
+
+def _show(settings: Settings, mark: str, name: str, found: str) -> None:
+    emit(inert(f"{mark:5} {name:8} {settings.redact(found)}").replace("\n", "\n" + " " * 15))
+
+
+async def _try_models(settings: Settings) -> set[str]:
+    """The names of the checks that failed."""
+    default = choose_model(settings).name
+    if default.startswith(REPLAY):
+        return set()
+    failed = set()
+    for name in dict.fromkeys([default, *settings.role_models.values()]):
+        if name.startswith(REPLAY):
+            continue
+        async for finding in try_model(settings, name):
+            _show(settings, finding.mark, finding.check, finding.detail)
+            if finding.mark == "FAIL":
+                failed.add(finding.check)
+    return failed
 
 
 def _server(settings: Settings) -> str:

@@ -1,15 +1,16 @@
 """Grouping a document's blocks into segments that follow its heading tree."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from paperlathe.document import Block, Document, Segment, SegmentRole, Segments
 from paperlathe.retrieval.passages import equation_context
 from paperlathe.settings.reading import ReadingSettings
-from paperlathe.text import count_tokens
 from paperlathe_segmenter.roles import role_of
 
 DEFAULT_BUDGET = ReadingSettings().segment_tokens
+_WIDE = re.compile(r"[\u2e80-\u9fff\uac00-\ud7af\uff00-\uffef]")
 
 
 @dataclass
@@ -90,4 +91,10 @@ def _pack(units: Iterator[list[Block]], budget: int) -> Iterator[list[Block]]:
 
 
 def _tokens(blocks: list[Block]) -> int:
-    return sum(count_tokens(block.markdown) for block in blocks)
+    """The size of a segment: four letters, or one Chinese character, count as one.
+
+    This is not `estimate_tokens`, because it must never change. A long paper goes to the model
+    in parts that end where segments do, and a recording has one reply for each of those parts.
+    """
+    counts = [(len(block.markdown), len(_WIDE.findall(block.markdown))) for block in blocks]
+    return sum(wide + (chars - wide + 3) // 4 for chars, wide in counts)

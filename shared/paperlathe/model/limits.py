@@ -28,6 +28,10 @@ class Limits:
         return min(self.context - self.usual_cap, self.longest_prompt, self.plan_window)
 
     @property
+    def is_held_by_plan(self) -> bool:
+        return self.tokens_a_minute < sys.maxsize
+
+    @property
     def plan_window(self) -> int:
         reply = min(SHORTEST_USEFUL_REPLY, self.usual_cap, self.tokens_a_minute // 4)
         return self.tokens_a_minute - reply

@@ -151,9 +151,8 @@ class LiveCall:
             raise
         except Exception as error:
             failure = diagnose(error, attempt.used)
-            if not stream.output.chars and not (
-                failure.kind == "down" and stream.may_have_reasoned
-            ):
+            thought = failure.kind == "down" and claim.begun.is_set() and stream.may_have_reasoned
+            if not (stream.output.chars or thought):
                 raise failure from None
             if failure.kind in ("overloaded", "rate"):
                 charge(stream.bill_for_part())

@@ -1,6 +1,5 @@
 """A job's replies as a readable folder, and reading them back."""
 
-import asyncio
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -105,12 +104,6 @@ def recorded_name(key: CallKey, state: JobState) -> str:
     return recorded_names([*earlier, str(key)])[str(key)]
 
 
-def unused_replies(folder: Path, state: JobState) -> list[str]:
-    """The replies of a recording that a job played from it never asked for."""
-    used = set(recorded_names(state.replies).values())
-    return [name for name in open_recording(str(folder)).recording.replies if name not in used]
-
-
 async def recording_files(job: Job) -> dict[str, bytes]:
     """The files of a job's recording by name, with the replies that it inherited."""
     state = await job.state()
@@ -148,24 +141,3 @@ def _file_name(name: str, taken: dict[str, bytes]) -> str:
     # Lower case, for file systems that do not tell `A` from `a`.
     stem = re.sub(r"[^a-z0-9_.-]+", "_", name.lower().replace("/", "."))[:120].lstrip(".-")
     return f"{stem}.{len(taken)}.md" if f"{stem}.md" in taken else f"{stem}.md"
-
-
-async def export_recording(job: Job, folder: Path) -> None:
-    """Write the recording into a folder that is new or empty, or that holds an older one."""
-    await asyncio.to_thread(_write, Path(folder), await recording_files(job))
-
-
-def _write(folder: Path, files: dict[str, bytes]) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        old: set[str] = set()
-        if (folder / MANIFEST).exists():
-            old = {entry.file for entry in open_recording(str(folder)).recording.replies.values()}
-        elif any(folder.iterdir()):
-            raise InputError(f"{folder} holds other files. Give a new or empty folder.")
-        for name in reversed(files):
-            (folder / name).write_bytes(files[name])
-        for name in old - files.keys():
-            (folder / name).unlink(missing_ok=True)
-    except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}. Give another.") from None

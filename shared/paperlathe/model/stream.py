@@ -114,7 +114,7 @@ class Stream:
     @property
     def may_have_reasoned(self) -> bool:
         """Reasoning is billed in full, though the stream shows a summary of it or nothing."""
-        return self.begun.is_set() and (self.profile.reasons or self.output.has_reasoned)
+        return self.profile.reasons or self.output.has_reasoned
 
     def bill(self) -> Bill:
         """For a whole reply: the provider's count and cost, or an estimate where it gave none."""
