@@ -5,10 +5,10 @@ import json
 import pytest
 
 from paperlathe.events import Forked, Inheritance
-from paperlathe.model.recording import export_recording
 from paperlathe.runtime.job import new_job_id
 from tests.support.package_index import Index
 from tests.support.pipeline import running, submit, until
+from tests.support.recordings import export_recording
 
 PLANNING = ["ingest", "segmenter", "miner", "planner"]
 
