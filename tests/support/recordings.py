@@ -4,7 +4,7 @@ from paperlathe.model.recording import open_recording, recorded_names, recording
 
 
 async def export_recording(job, folder):
-    folder.mkdir(parents=True)
+    folder.mkdir(parents=True, exist_ok=True)
     for name, data in (await recording_files(job)).items():
         (folder / name).write_bytes(data)
 
