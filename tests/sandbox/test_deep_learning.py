@@ -71,6 +71,11 @@ async def test_a_machine_with_a_gpu_takes_the_usual_build(config, cpu_index):
     assert cpu_index.requests == []
 
 
+async def test_with_a_gpu_a_cpu_build_is_better_than_none(config, cpu_index):
+    only_cpu = cpu_index.serving(config.model_copy(update={"cpu_builds": False}))
+    assert "torch==2.13+cpu" in (await prepare(only_cpu, ["torch"])).pins
+
+
 async def test_cpu_and_cuda_builds_are_never_mixed(config, index):
     index.wheel("torchvision", "0.30", ["torch"])
     assert (await prepare(config, ["torchvision"])).pins == [*CUDA, "torchvision==0.30"]

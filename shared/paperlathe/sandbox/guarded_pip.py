@@ -84,13 +84,16 @@ def choose_pytorch(cpu: bool, cpu_index: str, outages: list[str]) -> list[str]:
         offered = [each for each in original(self, name) if each.version.local == "cpu"]
         return offered + on_cpu_index[name]
 
+    def usual_builds(self: Any, name: str) -> list[Any]:
+        return [each for each in original(self, name) if each.version.local != "cpu"]
+
     def find(self: Any, name: str) -> Any:
         if name not in PYTORCH:
             return original(self, name)
         if cpu and cpu_builds(self, "torch"):
             held.append(name)
             return cpu_builds(self, name)
-        return [each for each in original(self, name) if each.version.local != "cpu"]
+        return usual_builds(self, name) if usual_builds(self, "torch") else original(self, name)
 
     finder.find_all_candidates = find
     return held

@@ -150,7 +150,8 @@ class Pip:
                 share = 10 * done // size * 10
                 await self._report(f"Downloading {self._wheel}: {share}% of {size / 1e6:.0f} MB")
         elif line.startswith("Installing collected packages:"):
-            await self._report(f"Unpacking and compiling {line.count(',') + 1} packages")
+            count = line.count(",") + 1
+            await self._report(f"Unpacking and compiling {count} package{'s' * (count > 1)}")
 
     async def _report(self, message: str) -> None:
         if self.on_progress and message != self._reported:
