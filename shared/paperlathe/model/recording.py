@@ -14,9 +14,9 @@ from paperlathe.errors import InputError, ModelUnusable, NotRecorded
 from paperlathe.formats import Stored, Value
 from paperlathe.model.reply import CallKey, Reply, ToolCall
 from paperlathe.runtime.job import Job
+from paperlathe.settings.model import REPLAY as REPLAY
 from paperlathe.state import JobState
 
-REPLAY = "replay:"
 MANIFEST = "manifest.json"
 BUNDLED = {"demo": DEMO_REPLIES}
 

@@ -1,11 +1,11 @@
 """Stops a code job that would pay for code which cannot be run."""
 
 from paperlathe.errors import InputError
-from paperlathe.model.recording import REPLAY
 from paperlathe.request import JobOptions
 from paperlathe.sandbox.choice import choose_sandbox, diagnose
 from paperlathe.sandbox.distributions import base_site
 from paperlathe.settings import Settings
+from paperlathe.settings.model import REPLAY
 
 
 def needs_sandbox(settings: Settings, options: JobOptions) -> bool:

@@ -4,6 +4,9 @@ from pydantic import ConfigDict, Field, SecretStr, StringConstraints, model_vali
 
 from paperlathe.settings.section import Section
 
+REPLAY = "replay:"
+"""Begins the name of a model whose replies come from a recording."""
+
 Role = Literal["planner", "coder", "tester", "reviewer", "second_reader", "researcher"]
 ServerName = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9_-]{1,24}$")]
 Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
