@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from paperlathe.net.locator import arxiv_id, is_remote
 from paperlathe.text import decode, is_binary, printable
+from paperlathe_ingest.latex.files import Files
 
 WESTERN = "Größe – “naïve” café at 20°C ± 1\nSecond line.\n"
 CHINESE = "# 注意力机制\n本文提出一种新的方法，其中 α 是学习率。\n"
@@ -33,8 +34,30 @@ def test_text_reads_the_same_however_it_was_saved(text, encoding, ending):
     assert not is_binary(data)
 
 
-def test_one_stray_byte_does_not_garble_the_rest():
-    assert decode(CHINESE.encode() + b"\xe4").startswith(CHINESE)
+def test_one_stray_byte_does_not_garble_text_that_is_declared_as_utf8():
+    assert decode(CHINESE.encode() + b"\x92 more", "utf8").startswith(CHINESE)
+
+
+def test_an_accent_far_into_a_long_file_counts():
+    assert decode(("word " * 60_000 + WESTERN).encode()).endswith(WESTERN)
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        '<meta charset="iso-8859-15">',
+        '<?xml version="1.0" encoding="ISO-8859-15"?>',
+        "# coding: l9",
+    ],
+)
+@pytest.mark.parametrize("encoding", ["iso8859-15", "utf-8"])
+def test_a_declaration_in_the_file_counts_unless_it_is_valid_unicode(head, encoding):
+    assert decode(f"{head}\nIt costs 5 €.".encode(encoding)).endswith("5 €.")
+
+
+def test_inputenc_holds_for_every_file_of_a_paper():
+    main = b"% \\usepackage[utf8]{inputenc}\r\\usepackage[latin1,latin9]{inputenc}"
+    assert Files({"main.tex": main, "a.tex": b"5 \xa4"}, "main.tex").text("a.tex") == "5 €"
 
 
 def test_decomposed_accents_are_composed():
@@ -44,7 +67,8 @@ def test_decomposed_accents_are_composed():
 def test_a_declared_encoding_counts_only_where_the_bytes_leave_doubt():
     assert decode("Łódź".encode("iso8859-2"), "iso8859-2") == "Łódź"
     assert decode("Łódź".encode(), "iso8859-2") == "Łódź"
-    assert decode(WESTERN.encode("cp1252"), "no-such") == WESTERN
+    for name in ("no-such", "latin1"):
+        assert decode(WESTERN.encode("cp1252"), name) == WESTERN
 
 
 @pytest.mark.parametrize("data", [random.Random(1).randbytes(4000), bytes(100), bytes(range(256))])
@@ -55,6 +79,7 @@ def test_binary_is_told_from_text(data):
 def test_terminal_controls_are_removed():
     assert decode(b"\x1b[32mgreen\x1b[0m") == "green"
     assert printable("a\x1b[2J\x07\tb\n") == "a[2J\tb\n"
+    assert printable("one\ftwo\u202e\r\n") == "one two\n"
 
 
 @settings(derandomize=True, max_examples=60, deadline=None)

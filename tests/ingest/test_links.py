@@ -3,6 +3,7 @@ import pytest
 from paperlathe.errors import InputError
 from paperlathe.net.locator import arxiv_id, doi_of, is_remote
 from paperlathe.settings import Settings
+from paperlathe.text import decode
 from paperlathe_ingest.locate import download
 from tests.support.sources import pdf
 from tests.support.web_server import WebServer
@@ -100,3 +101,8 @@ async def test_the_pdfs_address_is_guarded_even_after_a_trusted_resolver():
 )
 async def test_a_page_is_kept_only_if_it_is_the_better_source(html, is_kept):
     assert (await fetched({"/abs/1": html}))[:2] == (html if is_kept else PDF, [])
+
+
+async def test_the_charset_of_the_http_header_is_used():
+    reply = (200, {"content-type": 'text/plain; charset="ISO-8859-15"'}, b"It costs 5 \xa4.")
+    assert decode((await fetched({"/abs/1": reply}))[0]) == "It costs 5 €."

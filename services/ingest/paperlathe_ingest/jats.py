@@ -10,10 +10,10 @@ from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind, Link
 from paperlathe.errors import InputError
+from paperlathe.text import decode
 from paperlathe_ingest.markup import (
     attribute,
     children,
-    decode_markup,
     descendants,
     find,
     tag_of,
@@ -68,7 +68,7 @@ def read_jats(data: bytes, files: Mapping[str, bytes] | None = None) -> Reading:
 
 def _article(data: bytes) -> Element:
     # The DTD, which is never fetched, names characters as HTML does.
-    text = re.sub(r"&\w+;", lambda found: html.escape(html.unescape(found[0])), decode_markup(data))
+    text = re.sub(r"&\w+;", lambda found: html.escape(html.unescape(found[0])), decode(data))
     parser = etree.XMLParser(encoding="utf-8", resolve_entities=False, recover=True)
     try:
         root = etree.fromstring(re.sub(r"\A\s*<\?xml.*?\?>", "", text).encode(), parser)

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import PurePosixPath
 from urllib.parse import quote, unquote, urljoin, urlsplit
 
@@ -14,6 +15,8 @@ from paperlathe.text import decode, printable
 from paperlathe_ingest.formats import sniff
 from paperlathe_ingest.landing import LandingPage
 
+TEXT_FORMATS = ("html", "jats", "latex", "markdown")
+_CHARSET = re.compile(r"""charset\s*=\s*["']?([\w.:-]+)""", re.I)
 PAGE_BYTES = 4 << 20
 """How much of a page is searched for its PDF's address and its sections."""
 
@@ -34,7 +37,13 @@ async def download(
         fetched = await fetcher.get(url, trusted=True)
     else:
         fetched = await fetcher.get(locator)
-    if await asyncio.to_thread(sniff, fetched.body) != "html":
+    kind = await asyncio.to_thread(sniff, fetched.body)
+    charset = _CHARSET.search(fetched.headers.get("content-type", ""))
+    if charset and kind in TEXT_FORMATS:
+        # Readers get only bytes, and a byte order mark outranks what those declare.
+        text = await asyncio.to_thread(decode, fetched.body, charset[1])
+        fetched = replace(fetched, body=text.encode("utf-8-sig"))
+    if kind != "html":
         return _name(fetched), fetched.body
     page = await asyncio.to_thread(lambda: LandingPage(decode(fetched.body[:PAGE_BYTES])))
     if page.is_full_text and (page.has_maths or not page.pdf_link):

@@ -1,16 +1,8 @@
 """Looking at HTML and XML elements without regard to their namespaces."""
 
-import re
 from collections.abc import Iterator
 
 from lxml.etree import _Element as Element
-
-from paperlathe.text import decode
-
-
-def decode_markup(data: bytes) -> str:
-    declared = re.search(rb"(?:charset|encoding)\s*=\s*[\"']?([\w-]+)", data[:2048], re.I)
-    return decode(data, declared[1].decode() if declared else None)
 
 
 def tag_of(node: Element) -> str:

@@ -5,7 +5,7 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import TextLexer, get_lexer_for_filename
 from pygments.util import ClassNotFound
 
-from paperlathe.rendering.markup import printable
+from paperlathe.text import printable
 
 
 def highlight_lines(path: str, text: str) -> list[str]:

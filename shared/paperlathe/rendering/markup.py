@@ -12,6 +12,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 
+from paperlathe.text import printable
+
 _MAX_LATEX = 10_000
 _TAGS = re.compile(
     r"m(ath|[inos]|row|text|space|frac|sqrt|root|style|padded|phantom|enclose|sub|sup|subsup"
@@ -21,15 +23,9 @@ _ATTRIBUTES = re.compile(
     r"display(style)?|mathvariant|stretchy|fence|separator|form|accent(under)?|largeop"
     r"|movablelimits|[lr]space|(min|max)size|linethickness|scriptlevel|width|columnalign|notation"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SPECIAL = re.compile(
     r"[\\`*\[\]<>|~$#&]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|:(?=//)|(?<=www)\.", re.IGNORECASE
 )
-
-
-def printable(text: str) -> str:
-    """Without the characters that steer a terminal or reverse the direction of text."""
-    return _CONTROL.sub("", text)
 
 
 def escape_markdown(text: str) -> str:

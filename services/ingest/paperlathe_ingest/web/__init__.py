@@ -9,7 +9,8 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind, Link
-from paperlathe_ingest.markup import children, decode_markup, descendants, tag_of, text_of
+from paperlathe.text import decode
+from paperlathe_ingest.markup import children, descendants, tag_of, text_of
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import (
@@ -43,7 +44,7 @@ _ABSTRACT_ONLY = 1500
 
 
 def read_html(data: bytes) -> Reading:
-    text = decode_markup(data)
+    text = decode(data)
     root = _parsed(text)
     reading = Reading([])
     if root is None:

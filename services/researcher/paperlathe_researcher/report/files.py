@@ -7,8 +7,9 @@ from collections.abc import Mapping, Sequence
 from markupsafe import Markup
 
 from paperlathe.rendering.html_templates import html_templates
-from paperlathe.rendering.markup import escape_markdown, markdown_to_html, printable
+from paperlathe.rendering.markup import escape_markdown, markdown_to_html
 from paperlathe.report import Report
+from paperlathe.text import printable
 from paperlathe_researcher.report.composer import Composer, Section, web_address
 
 _CITATION = re.compile(r'<a href="#cite-(\d+)"[^<>]*>\[\d+\]</a>')

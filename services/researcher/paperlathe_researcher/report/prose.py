@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from typing import Literal
 
-from paperlathe.rendering.markup import code_span, escape_markdown, printable
+from paperlathe.rendering.markup import code_span, escape_markdown
 from paperlathe.research.numbers import MATHS
+from paperlathe.text import printable
 
 _ID = r"[A-Z]{1,3}\d+"
 _CITATION = rf"[\[【]\^?(?P<ids>{_ID}(?:\s?[-–,;，、 ]\s?{_ID})*|\d{{1,3}})[\]】]"

@@ -9,11 +9,12 @@ from packaging.requirements import Requirement
 
 from paperlathe.document import fenced
 from paperlathe.plan import Project
-from paperlathe.rendering.markup import escape_markdown, printable
+from paperlathe.rendering.markup import escape_markdown
 from paperlathe.sandbox.distributions import without_build
 from paperlathe.sandbox.guarded_pip import PYTORCH
 from paperlathe.settings.sandbox import TORCH_CPU_INDEX
 from paperlathe.steps import CodeInputs
+from paperlathe.text import printable
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.python.scaffold.citation import citation_file
 from paperlathe_coder.python.scaffold.publishing import Publication, license_text

@@ -9,7 +9,7 @@ import yaml
 
 from paperlathe.net.locator import arxiv_id, doi_of, openreview_id
 from paperlathe.plan import Project
-from paperlathe.rendering.markup import printable
+from paperlathe.text import printable
 
 _CFF_DOI = re.compile(r"10\.\d{4,9}(\.\d+)?/[A-Za-z0-9:/_;\-.()\[\]\\]+")
 _LATEX = str.maketrans(
