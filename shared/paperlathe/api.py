@@ -203,6 +203,15 @@ class ProseHtml(Value):
     """By the text, each sentence of the plan and the report that has maths or code in it."""
     sections: list[str]
     """Those of a research report, in order."""
+    check_tally: dict[str, str] = {}
+    """By a check's name in words, how many requirements passed it, as in `7 of 9`."""
+    fault_tally: str = ""
+    """What became of the deliberate faults, in words."""
+
+
+class RequirementHtml(Value):
+    html: str
+    """Styled by `/static/evidence.css`."""
 
 
 class FileHtml(Value):

@@ -214,6 +214,11 @@ class Client:
     def prose_html(self, job: str) -> api.ProseHtml:
         return self._ask(api.ProseHtml, "GET", _route(job, "html", "prose"))
 
+    def requirement_html(self, job: str, requirement: str) -> api.RequirementHtml:
+        """One requirement's checks, code, tests and deliberate faults, as safe HTML."""
+        route = _route(job, "html", "requirements", requirement)
+        return self._ask(api.RequirementHtml, "GET", route)
+
     def file_html(self, job: str, path: str) -> api.FileHtml:
         return self._ask(api.FileHtml, "GET", _route(job, "html", "files", path))
 

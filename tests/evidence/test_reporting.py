@@ -39,7 +39,15 @@ def report_of(text):
         objection=text,
         code=locate(repository())["R1"],
         tests=[test],
-        mutants=[r.Mutant(path=text, line=1, diff=f"- a + b\n+ a - b {text}", fate="survived")],
+        mutants=[r.Mutant(path=text, line=1, diff=f"- a + b\n+ a - b {text}", fate="survived")]
+        + [r.Mutant(path="a.py", line=1, diff="", fate=fate) for fate in ("killed", "crashed")],
+        excused_mutants=[r.Mutant(path="a.py", line=1, diff=text, fate="survived", excuse=text)],
+        remedy=f"Mend {text}",
+        checks=[
+            r.Check(name="pinned_by_tests", result="failed", detail=text),
+            r.Check(name="run_by_program", result="passed", detail=f"Ran {text}"),
+            r.Check(name="second_reading", result="not_applicable"),
+        ],
     )
     return r.Report(
         title=text,
@@ -89,6 +97,18 @@ def test_both_forms_say_what_was_not_done():
         for words in ("no proof", "came from a recording", "Needs a GPU.", "code was not run"):
             assert words in page.text_content()
         assert page.xpath("//tr[td='0.5']/td[3]")[0].text_content() == "0"
+
+
+def test_both_forms_name_the_checks_and_the_remedy_and_their_counts_add_up():
+    tally = "4 deliberate faults: 1 caught, 1 not noticed, 1 crashed or timed out, 1 excused"
+    for page in (page_of("Words"), markdown_of("Words")):
+        text = " ".join(page.text_content().split())
+        assert text.count(tally) == text.count("What would change that: Mend Words") == 2
+        for words in ("✕ Not pinned by tests", "✓ Run by the program", "Ran Words"):
+            assert words in text
+        assert "– Not confirmed by a second reading" in text
+        assert "Pinned by tests: 0 of 1" in text
+        assert "Agreed with a second reading" not in text
 
 
 def test_the_templates_compile_once_and_keep_nothing_of_a_job(monkeypatch):

@@ -6,6 +6,7 @@ import pytest
 from playwright.sync_api import expect
 
 from paperlathe import events as ev
+from paperlathe.rendering.wording import STATUSES
 from paperlathe.settings import Settings
 from paperlathe_cli.services import all_services
 from tests.gateway import staging
@@ -106,6 +107,12 @@ def check_evidence(page):
     equations.nth(1).locator("math").click()
     expect(page.locator(".side .line.selected")).to_contain_text("3 * x + 2")
     expect(page.locator(".side .test")).to_contain_text("assert line(0) == 2")
+    expect(page.locator(".side .checks")).to_contain_text("Agreed with a second reading")
+    expect(page.get_by_role("button", name="1 implemented")).to_have_attribute(
+        "title", STATUSES["implemented"]
+    )
+    page.locator(".side a.path").first.click()
+    expect(page.locator(".viewer .line.selected")).to_contain_text("3 * x + 2")
 
     open_tab(page, "Files")
     open_tab(page, "m1.py")

@@ -4,20 +4,23 @@ import asyncio
 import html
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
-from paperlathe.api import BlockHtml, DocumentHtml, FileHtml, ProseHtml
+from paperlathe.api import BlockHtml, DocumentHtml, FileHtml, ProseHtml, RequirementHtml
 from paperlathe.document import Block, Document
-from paperlathe.errors import InputError
+from paperlathe.errors import InputError, NotFound
+from paperlathe.rendering.evidence import EvidenceRenderer
 from paperlathe.rendering.highlighting import highlight_lines
 from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, printable, text_to_html
+from paperlathe.rendering.wording import check_tally, fault_tally
 from paperlathe.report import Report
 from paperlathe_gateway import results
 from paperlathe_gateway.jobs import Caller
 
 MAX_FILE_BYTES = 500_000
 PROSE_FIELDS = {
-    *("text", "quote", "reason", "objection", "expected_from", "not_run", "rejected"),
+    *("text", "quote", "reason", "not_run", "rejected"),
     *("summary", "conventions", "purpose", "goal", "assumptions", "open_questions"),
 }
 CHART = re.compile(r"^!\[(.*)\]\(([\w./-]+)\)$", re.MULTILINE)
@@ -33,19 +36,38 @@ async def render_document(caller: Caller, job_id: str) -> DocumentHtml:
 
 async def render_prose(caller: Caller, job_id: str) -> ProseHtml:
     job, state = await caller.find(job_id)
-    dumps, sections = [], []
+    dumps, sections, traced = [], [], []
     if state.plan:
         dumps.append((await job.load_plan(state.plan)).model_dump())
     if state.finished:
         report = Report.model_validate_json(await results.read_report(caller, job_id))
         dumps.append(report.model_dump())
         sections = report.research.sections if report.research else []
+        traced = report.requirements
     return await asyncio.to_thread(
         lambda: ProseHtml(
             texts={text: text_to_html(text) for text in set(_marked_up(dumps))},
             sections=[_section(section.markdown) for section in sections],
+            check_tally=check_tally(traced),
+            fault_tally=fault_tally(traced),
         )
     )
+
+
+async def render_requirement(caller: Caller, job_id: str, name: str) -> RequirementHtml:
+    job, state = await caller.find(job_id)
+    report = Report.model_validate_json(await results.read_report(caller, job_id))
+    traced = next((each for each in report.requirements if each.id == name), None)
+    if traced is None:
+        raise NotFound(f"Job {job_id} has no requirement {name[:40]}. Its report lists them.")
+    files = {}
+    for path in {each.path for each in traced.code} | {each.path for each in traced.tests}:
+        with suppress(NotFound):
+            files[path] = await results.read_file(caller, job_id, path)
+    document = await job.load(Document, state.document)
+    digests = [b.crop for b in document.blocks if b.crop and b.id in traced.source.blocks]
+    renderer = EvidenceRenderer(files, document, {each: await job.get(each) for each in digests})
+    return RequirementHtml(html=await asyncio.to_thread(renderer.html, traced, beside_paper=True))
 
 
 async def render_file(caller: Caller, job_id: str, path: str) -> FileHtml:

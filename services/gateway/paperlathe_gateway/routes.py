@@ -228,6 +228,12 @@ async def render_prose(caller: Caller, id: str) -> api.ProseHtml:
     return await rendering.render_prose(caller, id)
 
 
+@job_router.get("/html/requirements/{requirement}")
+async def render_requirement(caller: Caller, id: str, requirement: str) -> api.RequirementHtml:
+    """A requirement's checks, code, tests and deliberate faults as safe HTML."""
+    return await rendering.render_requirement(caller, id, requirement)
+
+
 @job_router.get("/html/files/{path:path}")
 async def render_file(caller: Caller, id: str, path: str) -> api.FileHtml:
     """A text file's lines as safe, highlighted HTML."""

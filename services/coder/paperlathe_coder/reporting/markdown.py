@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 from paperlathe.document import fenced
 from paperlathe.rendering.markup import code_span, escape_markdown, printable
 from paperlathe.report import Report
-from paperlathe_coder.reporting.wording import summary
+from paperlathe_coder.reporting.summary import summary
 
 # Maths is kept only if a viewer that knows no maths would find no tag, link or cell border in it.
 _KEPT = re.compile(

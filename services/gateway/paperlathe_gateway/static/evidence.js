@@ -4,9 +4,8 @@ import { badge, empty, fill, h, later, reveal } from "./dom.js";
 import { chip } from "./listing.js";
 import { blockElement } from "./paper.js";
 import { requirementDetail } from "./requirement.js";
-import { count, place, STATUSES } from "./words.js";
-
-const NO_PROOF = "Verified means that tests written from the source pin the code. It is no proof.";
+import { NO_PROOF, STATUSES } from "./wording.js";
+import { count, place } from "./words.js";
 
 export function evidenceTab(parts) {
   const loading = Promise.all([

@@ -12,10 +12,10 @@ export function chip(job, { id, status }) {
   );
 }
 
-export function listing(job, report, path, lines, { selected, range = [1, lines.length] } = {}) {
+export function listing(job, report, path, lines) {
   const spans = spansIn(report, path.replace(/^repo\//, ""));
-  const rows = lines.slice(range[0] - 1, range[1]).map((html, index) => {
-    const number = range[0] + index;
+  const rows = lines.map((html, index) => {
+    const number = index + 1;
     // The narrowest span says the most about a line.
     const over = spans
       .filter((span) => span.first <= number && number <= span.last)
@@ -40,10 +40,6 @@ export function listing(job, report, path, lines, { selected, range = [1, lines.
         ),
       );
     row.classList.toggle("cited", over.length > 0);
-    row.classList.toggle(
-      "selected",
-      over.some((span) => span.requirement === selected),
-    );
     return row;
   });
   return h("div.listing", { tabindex: 0, role: "group", "aria-label": path }, h("div", rows));
@@ -57,18 +53,4 @@ function spansIn(report, path) {
       .filter((each) => each.path === path && each.line)
       .map((each) => ({ requirement, first: each.line, last: each.end_line ?? each.line })),
   );
-}
-
-/** The first and last lines of the Python test that starts at `line`, with or without decorators. */
-export function testRange(lines, line) {
-  const text = (number) => (lines[number - 1] ?? "").replace(/<[^>]*>/g, "");
-  const indent = (number) => text(number).search(/\S/);
-  let last = line;
-  while (last < lines.length && !/^\s*(async )?def /.test(text(last))) last++;
-  for (let next = last + 1; next <= lines.length; next++) {
-    if (indent(next) < 0) continue;
-    if (indent(next) <= indent(line) && !/^\s*[)\]]/.test(text(next))) break;
-    last = next;
-  }
-  return [line, last];
 }

@@ -15,7 +15,7 @@ export function paperTab(parts) {
   return { element: later(draw()) };
 }
 
-export function nameOf(block) {
+function nameOf(block) {
   if (block.kind !== "equation") return block.label;
   return block.label ? `Equation ${block.label}` : "Equation";
 }
@@ -33,7 +33,7 @@ export function blockElement(parts, { block, html, caption }) {
 }
 
 /** The crop, which is fetched when it is opened. */
-export function printed(parts, block) {
+function printed(parts, block) {
   const name = nameOf(block) ?? "This passage";
   const doubt = block.doubtful && " (the reader was unsure of it)";
   const element = h("details.printed", h("summary", `${name} as printed`, doubt));

@@ -1,21 +1,25 @@
 // The rest of a code job's report: what is wrong, what was measured and what was assumed.
 
 import { badge, card, h, later, listCard, note, table } from "./dom.js";
+import { NOT_RUN, REPLAYED } from "./wording.js";
 import { figure, number } from "./words.js";
 
 export const summaryTab = (parts) => ({ element: later(draw(parts)) });
 
 async function draw(parts) {
-  const [report, prose] = await Promise.all([parts.load("report"), parts.prose()]);
+  const [report, prose, tallies] = await Promise.all([
+    parts.load("report"),
+    parts.prose(),
+    parts.load("html", "prose"),
+  ]);
   const changes = (list) =>
     list.map(({ subject, reason }) => [h("code", subject), ": ", prose(reason)]);
   return h(
     "div.stack",
-    report.replayed &&
-      note("waiting", "The model's replies came from a recording. No model was called."),
-    !report.sandbox && note("partial", "The code was not run, so no requirement can be verified."),
+    report.replayed && note("waiting", REPLAYED),
+    !report.sandbox && note("partial", NOT_RUN),
     remarks(report),
-    card("Checks", checks(report)),
+    card("Checks", checks(report, tallies)),
     report.claims.length > 0 &&
       card("The source's results, and the quick run's", claims(report, prose)),
     report.quick_run && quickRun(parts, report.quick_run),
@@ -38,20 +42,20 @@ export function remarks(report) {
   return [listCard("Problems", problems), listCard("Warnings", report.warnings)];
 }
 
-function checks({ requirements, tests, sandbox, models }) {
-  const mutants = requirements.flatMap((each) => each.mutants);
+function checks({ requirements, tests, sandbox, models }, { check_tally, fault_tally }) {
   const share = (items, passes) =>
     `${number(items.filter(passes).length)} of ${number(items.length)}`;
   const figures = {
     "Requirements verified": share(requirements, ({ status }) => status === "verified"),
     "Tests passed": `${number(tests.passed ?? 0)} of ${number(Object.values(tests).reduce((a, b) => a + b, 0))}`,
-    "Deliberate faults caught": share(mutants, ({ fate }) => fate === "killed"),
+    ...check_tally,
   };
   return [
     h(
       "dl.figures",
       Object.entries(figures).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
     ),
+    h("p", `${fault_tally}.`),
     h("small", `Models: ${models.join(", ") || "none"}. Sandbox: ${sandbox ?? "none"}.`),
   ];
 }

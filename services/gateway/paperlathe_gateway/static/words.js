@@ -1,11 +1,5 @@
-// Numbers, times and statuses in words.
+// Numbers and times in words.
 
-export const STATUSES = {
-  verified: "Tests written from the source pin its code.",
-  implemented: "Its code is located and nothing fails, but its tests do not pin it.",
-  failing: "A test or the review contradicts it.",
-  missing: "No code was located.",
-};
 export const KINDS = { paper: "Paper", spec: "Spec", research: "Question", read: "Reading" };
 
 export const hasEnded = (job) => !["running", "awaiting_review"].includes(job.status);
