@@ -15,7 +15,7 @@ async def test_a_correct_job_is_complete_with_evidence(scripted, script, asked):
     [place] = report.requirements[0].code
     assert (place.path, place.symbol, place.line) == ("src/lines/m1.py", "line", 2)
     assert [(claim.value, claim.measured) for claim in report.claims] == [(30, 30)]
-    assert (report.usage.calls, report.usage.cost) == (8, None)
+    assert (report.usage.calls, report.usage.cost) == (9, None)
     assert "pytest==" in result.text("requirements.txt")
     assert "y = 2 x + 2" in asked("write-m1")[0].text
     assert "2 * x + 2  #" not in asked("test-m1")[0].text
