@@ -11,6 +11,8 @@ from starlette.responses import Response
 from starlette.routing import Route
 
 from paperlathe.formats import digest_of
+from paperlathe.rendering.evidence import stylesheet
+from paperlathe.rendering.wording import NO_PROOF, NOT_RUN, REPLAYED, STATUSES
 from paperlathe.request import License
 from paperlathe.steps import ENDINGS, KINDS
 
@@ -53,11 +55,23 @@ async def _serve(request: Request) -> Response:
 @cache
 def _files() -> dict[str, bytes]:
     licenses = f"export const LICENSES = {json.dumps(get_args(License))};".encode()
-    return {"steps.js": _step_kinds(), "licenses.js": licenses} | {
+    from_core = {
+        "steps.js": _step_kinds(),
+        "licenses.js": licenses,
+        "wording.js": _wording(),
+        "evidence.css": stylesheet().encode(),
+    }
+    return from_core | {
         file.name: file.read_bytes()
         for file in (resources.files("paperlathe_gateway") / "static").iterdir()
         if file.name.rpartition(".")[2] in MEDIA_TYPES
     }
+
+
+def _wording() -> bytes:
+    """The script that gives the page the report's own words."""
+    words = {"STATUSES": STATUSES, "NO_PROOF": NO_PROOF, "NOT_RUN": NOT_RUN, "REPLAYED": REPLAYED}
+    return "\n".join(f"export const {n} = {json.dumps(v)};" for n, v in words.items()).encode()
 
 
 def _step_kinds() -> bytes:
