@@ -204,7 +204,7 @@ class ProseHtml(Value):
     sections: list[str]
     """Those of a research report, in order."""
     check_tally: dict[str, str] = {}
-    """By a check's name in words, how many requirements passed it, as in `7 of 9`."""
+    """By a check's name in words, how many requirements passed it, as in `7 of 9 (2 failed)`."""
     fault_tally: str = ""
     """What became of the deliberate faults, in words."""
 

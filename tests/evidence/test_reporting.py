@@ -66,6 +66,7 @@ def report_of(text):
         ],
         quick_run=r.QuickRun(command=text, passed=True, output=text, images=["plot.png", text]),
         references=[Repository(origin=text, licence=text)],
+        tests={"failed": 1},
         replayed=True,
     )
 
@@ -107,7 +108,7 @@ def test_both_forms_name_the_checks_and_the_remedy_and_their_counts_add_up():
         for words in ("✕ Not pinned by tests", "✓ Run by the program", "Ran Words"):
             assert words in text
         assert "– Not confirmed by a second reading" in text
-        assert "Pinned by tests: 0 of 1" in text
+        assert "Pinned by tests: 0 of 1 (1 failed)" in text
         assert "Agreed with a second reading" not in text
 
 

@@ -79,10 +79,14 @@ def fault_tally(requirements: Sequence[TracedRequirement]) -> str:
 
 
 def check_tally(requirements: Sequence[TracedRequirement]) -> dict[str, str]:
-    """For each check, how many passed it of those on which it gave a result."""
+    """For each check that was made at all, what came of it for all the requirements."""
     tally = {}
     for name, words in CHECKS.items():
         results = [c.result for each in requirements for c in each.checks if c.name == name]
-        if made := len(results) - results.count("not_applicable"):
-            tally[words["passed"]] = f"{results.count('passed'):,} of {made:,}"
+        passed, failed = results.count("passed"), results.count("failed")
+        rest = {"failed": failed, "had no result": len(requirements) - passed - failed}
+        others = ", ".join(f"{count:,} {what}" for what, count in rest.items() if count)
+        if passed or failed:
+            share = f"{passed:,} of {len(requirements):,}"
+            tally[words["passed"]] = f"{share} ({others})" if others else share
     return tally

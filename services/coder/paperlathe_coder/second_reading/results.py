@@ -56,8 +56,8 @@ class Reading(Value):
         if found.difference:
             detail = f"The second reading disagreed, and was ruled to be wrong: {self.ruling}"
             return _check("not_applicable", detail)
-        agrees = "agrees in mean and variance" if found.is_random else "agrees"
-        detail = f"It {agrees} with a second reading of the paper on {found.count} generic inputs."
+        same = "mean and variance" if found.is_random else "result"
+        detail = f"The code and the reading give the same {same} on {found.count} generic inputs."
         if found.unreached:
             names = ", ".join(f"`{each}`" for each in found.unreached)
             detail += f" They did not reach every marked statement of {names}."

@@ -48,14 +48,17 @@ function checks({ requirements, tests, sandbox, models }, { check_tally, fault_t
   const figures = {
     "Requirements verified": share(requirements, ({ status }) => status === "verified"),
     "Tests passed": `${number(tests.passed ?? 0)} of ${number(Object.values(tests).reduce((a, b) => a + b, 0))}`,
-    ...check_tally,
   };
   return [
     h(
       "dl.figures",
       Object.entries(figures).map(([name, value]) => h("div", h("dt", name), h("dd", value))),
     ),
-    h("p", `${fault_tally}.`),
+    h(
+      "ul",
+      Object.entries(check_tally).map(([name, share]) => h("li", `${name}: ${share}`)),
+      h("li", fault_tally),
+    ),
     h("small", `Models: ${models.join(", ") || "none"}. Sandbox: ${sandbox ?? "none"}.`),
   ];
 }
