@@ -1,6 +1,6 @@
 from dataclasses import replace
 
-from paperlathe_coder.evidence import problems_of
+from paperlathe_coder.evidence import mutants_of, problems_of
 from tests.evidence.example import repository, requirement
 
 UNRULY = """\
@@ -120,7 +120,8 @@ async def test_only_an_assertion_in_a_test_kills(harness):
     files = repository(FATES, FATE_TESTS)
     run = await harness.test(files)
     assert run.passed
-    mutants = await harness.mutate(files, [requirement(f"R{n}") for n in range(1, 5)], run, 6)
+    requirements = [requirement(f"R{n}") for n in range(1, 5)]
+    mutants = mutants_of(await harness.mutate(files, requirements, run, 6, 0))
     assert {id: [mutant.fate for mutant in found] for id, found in mutants.items()} == {
         "R1": ["timed_out", "killed"],
         "R2": ["crashed", "crashed"],

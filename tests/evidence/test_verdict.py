@@ -1,13 +1,14 @@
 import pytest
 
 from paperlathe.report import Mutant, Problem, TestResult
-from paperlathe_coder.evidence import TestRun, judge, outcome_of
+from paperlathe_coder.evidence import TestRun, judge, mutants_of, outcome_of
 from tests.evidence.example import CODE, REQUIREMENTS, TESTS, repository, requirement
 
 
 async def audit(harness, files, requirements):
     run = await harness.test(files)
-    return judge(requirements, files, run, await harness.mutate(files, requirements, run, 6), {})
+    trials = await harness.mutate(files, requirements, run, 6, 0)
+    return judge(requirements, files, run, mutants_of(trials), {})
 
 
 async def test_correct_code_is_verified(harness):

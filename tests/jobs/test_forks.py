@@ -22,7 +22,7 @@ def test_a_changed_contract_is_paid_for_only_by_its_module_and_dependents(
         changed = plan.module("m1").model_copy(update={"contract": 'def line(x):\n    "Exact."\n'})
         plan = plan.model_copy(update={"modules": [changed, *plan.modules[1:]]})
         fork = client.wait(client.fork(parent, plan=plan).id)
-        assert {each.status for each in client.report(fork.id).requirements} == {"verified"}
+        assert {each.checks[0].result for each in client.report(fork.id).requirements} == {"passed"}
     assert (fork.status, fork.usage.calls) == ("complete", 7)
     assert sorted({request.step for request in model_server.requests[paid:]}) == [
         f"{kind}-{name}" for kind in ("audit", "test", "write") for name in ("m1", "reproduce")

@@ -1,8 +1,8 @@
 """What coder steps store for the steps after them."""
 
 from paperlathe.formats import Digest, Stored
-from paperlathe.report import Change, Mutant, Problem, QuickRun
-from paperlathe_coder.evidence import TestRun, problems_of
+from paperlathe.report import Change, Problem, QuickRun
+from paperlathe_coder.evidence import TestRun, Trials, problems_of
 from paperlathe_coder.second_reading.results import Reading
 
 
@@ -63,6 +63,9 @@ class Checked(Stored):
     """What the review still holds against each requirement."""
     unreviewed: str | None = None
     """Why the review did not take place."""
-    mutants: dict[str, list[Mutant]] | None = None
+    trials: Trials = {}
+    """An audit's mutants. Releases that judged by an older rule stored none under this name."""
+    measured: dict[str, Digest] = {}
+    """The code and the tests that an audit ran, by path."""
     readings: dict[str, Reading] = {}
     """The second reading of each equation and algorithm."""

@@ -20,4 +20,7 @@ class CodingSettings(Section):
     second_reading: bool = True
     """Have a model write each equation again from the paper alone, and compare the two."""
     mutants: int = Field(6, ge=1)
-    """Mutants for each requirement."""
+    """Mutants of each requirement's marked statements, all of which its own tests must catch."""
+    wider_mutants: int = Field(80, ge=0)
+    """Further mutants for each requirement: mistakes with arrays, and faults in the unmarked code
+    that its value is computed from. One that changes no result is excused."""

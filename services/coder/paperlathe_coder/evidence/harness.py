@@ -1,50 +1,33 @@
-"""Runs a repository's tests, and its mutants, in the sandbox."""
+"""Runs a repository's tests, its mutants and its program in the sandbox."""
 
-import ast
 import asyncio
-import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib import resources
-from pathlib import PurePosixPath
 from typing import Any
 
 from paperlathe.plan import Requirement
-from paperlathe.report import Mutant, TestResult
+from paperlathe.report import Check, Mutant, TestResult
 from paperlathe.sandbox import CommandResult, Sandbox
 from paperlathe.sandbox.environment import Environment
-from paperlathe.sandbox.files import read_output
-from paperlathe.sandbox.folders import laid_out
-from paperlathe_coder.evidence.mutants import choose_mutants
-from paperlathe_coder.evidence.results import TestRun
-from paperlathe_coder.evidence.witnesses import witnesses
-from paperlathe_coder.python.hyperparameters import stated_value, without_echoes
-from paperlathe_coder.python.marks import Mark, find_marks
-from paperlathe_coder.python.source import Edit, Files, is_test_file, read_source
-
-_RUNNER = "_paperlathe_runner"
-_VARIABLES = {
-    "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1",
-    "PYTHONHASHSEED": "0",
-    "PYTHONUTF8": "1",
-    "MPLBACKEND": "Agg",
-    # A pool of threads does not survive a fork.
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-}
-
-Record = dict[str, Any]
+from paperlathe_coder.evidence.excuses import excused, needs_tests, survivors_of
+from paperlathe_coder.evidence.program import QUICK_RUN, SCRIPT, Program, Trace
+from paperlathe_coder.evidence.results import TestRun, Trial, Trials
+from paperlathe_coder.evidence.sandboxed import Record, carry_out, why_stopped
+from paperlathe_coder.evidence.trials import key_of, patch_of, schedule, texts_of
+from paperlathe_coder.python.instrument import instrumented_files
+from paperlathe_coder.python.source import Files, is_test_file
 
 
 @dataclass(frozen=True)
-class _Trial:
-    """A requirement's mutants and the tests that they face."""
+class Observed:
+    """What watching the program and the tests added to the trials."""
 
-    id: str
-    edits: dict[str, Edit]
-    tests: list[str]
-    rewritten: dict[str, str]
+    mutants: dict[str, list[Mutant]]
+    """With the harmless survivors excused."""
+    checks: dict[str, Check]
+    """Whether the program runs each requirement. Empty for a library."""
+    failure: str | None = None
+    """Why the quick run did not reach its end."""
 
 
 @dataclass(frozen=True)
@@ -61,130 +44,109 @@ class Harness:
         present = [path for path in paths if path in files]
         if not present:
             return TestRun(collection_errors=absent)
-        records, ran = await self._run(files, {"paths": present, "timeout": self.test_timeout})
+        records, ran = await self._run(files, {"paths": present})
         tests = [record for record in records if record["event"] == "result"]
         errors = {r["path"]: r["message"] for r in records if r["event"] == "unloadable"}
         end = next((record for record in records if record["event"] == "end"), None)
         return TestRun(
             results=[TestResult.model_validate(test) for test in tests],
             collection_errors=absent | errors,
-            broken=end["broken"] if end else _why_stopped(ran),
+            broken=end["broken"] if end else why_stopped(ran),
             executed={test["id"]: test["executed"] for test in tests if test.get("executed")},
+            steps={test["id"]: test["steps"] for test in tests if test.get("steps")},
         )
 
     async def mutate(
-        self, files: Files, requirements: Sequence[Requirement], run: TestRun, count: int
-    ) -> dict[str, list[Mutant]]:
-        """Up to `count` mutants for each requirement whose own tests all passed in `run`."""
-        trials = await asyncio.to_thread(lambda: list(_trials(files, requirements, run, count)))
-        fates: dict[str, Any] = {}
-        while orders := [order for trial in trials if (order := _order(trial, fates))]:
-            records, ran = await self._run(files, {"trials": orders, "timeout": self.test_timeout})
-            # A mutant that takes the whole command down is the last to have begun.
-            lost = "timed_out" if ran.timed_out else "crashed"
-            new = {r["key"]: r.get("fate", lost) for r in records if "key" in r}
-            if new.keys() <= fates.keys():
+        self,
+        files: Files,
+        requirements: Sequence[Requirement],
+        run: TestRun,
+        count: int,
+        wider_count: int,
+        earlier: Trials | None = None,
+    ) -> Trials:
+        """Tries the mutants of each requirement whose own tests all passed in `run`.
+
+        `earlier` has trials of the very same code and tests. What they showed is not repeated.
+        """
+        plan = await asyncio.to_thread(schedule, files, requirements, run, count, wider_count)
+        known = {key_of(id, each): each for id, own in (earlier or {}).items() for each in own}
+        trials = {key_of(id, each): each for id, own in plan.trials.items() for each in own}
+        fates: dict[str, str] = {}
+        pending: dict[str, list[str]] = {}
+        for key, trial in trials.items():
+            before = known.get(key)
+            new = [test for test in trial.tests if not before or test not in before.tests]
+            if before and (before.mutant.fate != "survived" or not new):
+                fates[key] = "void" if before.is_void else before.mutant.fate
+            else:
+                pending[key] = new
+        while pending:
+            records, ran = await self._run(files, plan.order(files, pending))
+            # A mutant that takes the whole command down is the last to have begun. One that was
+            # only under way when the command's time ran out gets another turn.
+            done = {r["key"]: r["fate"] for r in records if r["event"] == "fate"}
+            if not (done and ran.timed_out):
+                lost = "timed_out" if ran.timed_out else "crashed"
+                done = {r["key"]: lost for r in records if r["event"] == "begun"} | done
+            if not done.keys() & pending.keys():
                 break
-            fates |= new
-        mutants: dict[str, list[Mutant]] = {requirement.id: [] for requirement in requirements}
-        for trial in trials:
-            if trial.edits.keys() <= fates.keys():
-                mutants[trial.id] = [
-                    Mutant(path=edit.source.path, line=edit.line, diff=edit.diff, fate=fates[key])
-                    for key, edit in trial.edits.items()
-                ]
-        return mutants
+            fates |= done
+            pending = {key: tests for key, tests in pending.items() if key not in done}
+        return {
+            id: _decided(own, [fates.get(key_of(id, each)) for each in own])
+            for id, own in plan.trials.items()
+        }
 
-    async def _run(self, files: Files, order: Record) -> tuple[list[Record], CommandResult]:
-        with laid_out(await asyncio.to_thread(_with_runner, files, order)) as folder:
-            ran = await self.sandbox.run(
-                [str(self.environment.python), "-B", "-m", _RUNNER],
-                folder=folder,
-                read=self.environment.read,
-                env={**_VARIABLES, "PYTHONPATH": str(folder / "src")},
-            )
-            written = read_output(folder, f"{_RUNNER}/records.jsonl") or b""
-        output = ran.output.replace(f"{folder}/", "")
-        return list(_records(written)), CommandResult(
-            ran.code, output, ran.timed_out, ran.out_of_memory
-        )
+    async def observe(
+        self, files: Files, requirements: Sequence[Requirement], trials: Trials
+    ) -> Observed:
+        """Traces the quick run, if there is one, and finds out which survivors change nothing."""
+        survivors = survivors_of(trials)
+        trace, checks = None, {}
+        if SCRIPT in files:
+            program = await asyncio.to_thread(Program, files, requirements)
+            trace = await self._trace(files, trials, survivors, program.watched, QUICK_RUN)
+            checks = await asyncio.to_thread(program.checks, trace)
+        unsettled = [each for each in survivors if needs_tests(each, trace)]
+        in_tests = await self._trace(files, trials, unsettled) if unsettled else Trace()
+        return Observed(excused(trials, trace, in_tests), checks, trace.failure if trace else None)
+
+    async def _trace(
+        self,
+        files: Files,
+        trials: Trials,
+        survivors: list[Trial],
+        watched: frozenset[str] = frozenset(),
+        argv: list[str] | None = None,
+    ) -> Trace:
+        """Of the program that `argv` starts, or else of the tests that the survivors faced."""
+        owners: dict[str, list[str]] = {}
+        for id, own in trials.items():
+            for trial in own:
+                owners.setdefault(trial.edit, []).append(id)
+        patches = [*{t.edit: {**patch_of(t), "of": owners[t.edit]} for t in survivors}.values()]
+        tests = sorted({test for trial in survivors for test in trial.tests})
+        order = {"survivors": patches, "texts": texts_of(files, patches), "tests": tests}
+        compared = {trial.function for trial in survivors}
+        probed = await asyncio.to_thread(instrumented_files, files, watched, compared)
+        records, ran = await self._run(probed, order, argv)
+        return Trace.of(records, None if ran.ok else why_stopped(ran))
+
+    async def _run(
+        self, files: Files, order: Record, argv: list[str] | None = None
+    ) -> tuple[list[Record], CommandResult]:
+        order = {**order, "timeout": self.test_timeout}
+        return await carry_out(self.sandbox, self.environment, files, order, argv)
 
 
-def _trials(
-    files: Files, requirements: Sequence[Requirement], run: TestRun, count: int
-) -> Iterator[_Trial]:
-    located = find_marks(files)
-    for requirement in requirements:
-        marks = located.get(requirement.id, [])
-        tests = [test for test in witnesses(requirement, files, run) if test.path.endswith(".py")]
-        if tests and all(test.outcome == "passed" for test in run.of(requirement.id)):
-            is_number = stated_value(requirement) is not None
-            edits = choose_mutants(requirement, marks, count)
-            yield _Trial(
-                requirement.id,
-                {f"{requirement.id}/{index}": edit for index, edit in enumerate(edits)},
-                [test.id for test in tests],
-                _rewritten(files, tests, marks) if is_number else {},
-            )
-
-
-def _rewritten(files: Files, tests: list[TestResult], marks: list[Mark]) -> dict[str, str]:
-    paths = {test.path for test in tests}
-    return {path: without_echoes(read_source(path, files[path]), marks) for path in paths}
-
-
-def _order(trial: _Trial, fates: dict[str, Any]) -> Record | None:
-    """What is left to do of a trial. Its own fate is that of the run with no mutant."""
-    mutants = [
-        {"key": key, "files": {edit.source.path: edit.text}}
-        for key, edit in trial.edits.items()
-        if key not in fates
+def _decided(trials: list[Trial], fates: list[Any]) -> list[Trial]:
+    """None of them, unless all were reached and some test could be relied on."""
+    if None in fates or all(fate == "untried" for fate in fates):
+        return []
+    return [
+        trial.model_copy(update={"is_void": True})
+        if fate == "void"
+        else trial.with_fate("survived" if fate == "untried" else fate)
+        for trial, fate in zip(trials, fates, strict=True)
     ]
-    if not mutants or fates.get(trial.id, "survived") != "survived":
-        return None
-    return {"key": trial.id, "tests": trial.tests, "files": trial.rewritten, "mutants": mutants}
-
-
-def _with_runner(files: Files, order: Record) -> Files:
-    runner = resources.files("paperlathe_coder.python.runner")
-    own = {f.name: f.read_bytes() for f in runner.iterdir() if f.name.endswith(".py")}
-    asynchronous = any(b"async def test" in data for data in files.values())
-    order = {**order, "imports": _libraries(files), "asynchronous": asynchronous}
-    own |= {"order.json": json.dumps(order).encode(), "pytest.ini": b"[pytest]\n"}
-    return {**files, **{f"{_RUNNER}/{name}": data for name, data in own.items()}}
-
-
-def _libraries(files: Files) -> list[str]:
-    """The modules from elsewhere that the repository imports."""
-    python = [path for path in files if path.endswith(".py")]
-    local = {part for path in python for part in PurePosixPath(path).with_suffix("").parts}
-    names: set[str] = set()
-    for path in python:
-        tree = read_source(path, files[path]).tree
-        for node in tree.body if tree else []:
-            if isinstance(node, ast.Import):
-                names.update(alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom) and node.module and not node.level:
-                names.add(node.module)
-    if "numpy" in names:
-        names |= {"numpy.random", "numpy.testing"}
-    return sorted(name for name in names if name.partition(".")[0] not in local)
-
-
-def _records(written: bytes) -> Iterator[Record]:
-    # What follows the last line break was cut off.
-    for line in written.split(b"\n")[:-1]:
-        try:
-            record = json.loads(line)
-        except ValueError:
-            continue
-        if isinstance(record, dict) and "event" in record:
-            yield record
-
-
-def _why_stopped(ran: CommandResult) -> str:
-    if ran.timed_out:
-        return "It reached the sandbox's time limit."
-    if ran.out_of_memory:
-        return "It reached the sandbox's memory limit."
-    return f"It ended with exit code {ran.code} and no report.\n{ran.output[-2000:]}".strip()

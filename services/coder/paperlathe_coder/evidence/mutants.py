@@ -1,39 +1,147 @@
-"""Chooses a requirement's mutants. The choice depends on its id and its statements' text alone."""
+"""Chooses a requirement's mutants. The choice depends on its id and on the code's text alone."""
 
 import ast
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
 
 from paperlathe.formats import digest_of
 from paperlathe.plan import Requirement
-from paperlathe_coder.python.hyperparameters import literal_mutants, stated_value
+from paperlathe_coder.evidence.results import Leeway
+from paperlathe_coder.python.computation import Part, computation_of
+from paperlathe_coder.python.hyperparameters import (
+    defining_literals,
+    literal_mutants,
+    setting_mutants,
+    stated_values,
+)
 from paperlathe_coder.python.marks import Mark
+from paperlathe_coder.python.mistakes import mistakes_in
 from paperlathe_coder.python.operators import Site, sites_in
-from paperlathe_coder.python.source import Edit
+from paperlathe_coder.python.source import Edit, Function
 from paperlathe_coder.python.statements import own_statements
+from paperlathe_coder.python.structure import Structure, header_of
+
+_ARRAY_KINDS = {"transpose", "axis", "reduction", "weight", "gradient", "no_grad", "branch"}
+_mistakes_in = lru_cache(maxsize=4096)(mistakes_in)
+
+
+@dataclass(frozen=True)
+class Candidate:
+    edit: Edit
+    kind: str
+    statement: ast.stmt | ast.expr | None
+    """None for a setting."""
+    leeway: Leeway
+
+    @cached_property
+    def digest(self) -> str:
+        edit = self.edit
+        return digest_of(f"{edit.source.path} {edit.start} {edit.end} {edit.replacement}".encode())
 
 
 def choose_mutants(requirement: Requirement, marks: Sequence[Mark], count: int) -> list[Edit]:
-    if (value := stated_value(requirement)) is not None:
-        return literal_mutants(value, marks)[:count]
-    left = _shuffled_sites(requirement.id, marks)
+    """Those of the marked statements that its own tests must catch, whatever they change."""
+    return [each.edit for each in _core(requirement, marks, count)]
+
+
+def all_mutants(
+    requirement: Requirement,
+    structure: Structure,
+    executed: Collection[tuple[str, int]],
+    numbers: Collection[str],
+    count: int,
+    wider_count: int,
+) -> list[Candidate]:
+    """Those of `choose_mutants`, and up to `wider_count` more from the whole computation."""
+    core = _core(requirement, structure.marks.get(requirement.id, []), count)
+    if stated_values(requirement):
+        return core
+    words = f"{requirement.text} {requirement.source.quote}"
+    parts = computation_of(requirement.id, structure, executed, numbers)
+    taken = {each.digest for each in core}
+    wider = {each.digest: each for part in parts for each in _wider(part, structure, words)}
+    turn: Counter[tuple[ast.AST | None, str]] = Counter()
+
+    def rank(each: Candidate) -> tuple[int, bool]:
+        """One of each kind from each statement before a second, and array mistakes count half."""
+        turn[each.statement, each.kind] += 1
+        is_array = each.kind in _ARRAY_KINDS
+        return turn[each.statement, each.kind] * (1 if is_array else 2), not is_array
+
+    ranked = sorted((each for each in wider.values() if each.digest not in taken), key=rank)
+    return sorted([*core, *ranked[:wider_count]], key=_position)
+
+
+def _position(each: Candidate) -> tuple[str, int, str]:
+    return each.edit.source.path, each.edit.start, each.edit.replacement
+
+
+def is_setting(mark: Mark) -> bool:
+    """A value in a config file, or one that a module or a class sets for all to read."""
+    if mark.node is None:
+        return not mark.is_web
+    line = mark.node.lineno
+    is_inside = any(f.lineno <= line <= (f.end_lineno or 0) for f in mark.source.functions)
+    is_assignment = isinstance(mark.node, ast.Assign | ast.AnnAssign)
+    return isinstance(mark.node, ast.expr) or (is_assignment and not is_inside)
+
+
+def _core(requirement: Requirement, marks: Sequence[Mark], count: int) -> list[Candidate]:
+    if values := stated_values(requirement):
+        edits = literal_mutants(defining_literals(values, marks))
+        return [Candidate(edit, "setting", None, "none") for edit in edits]
+    settings = {
+        mark: edits for mark in marks if is_setting(mark) and (edits := setting_mutants(mark))
+    }
+    left = _shuffled_sites(requirement.id, [mark for mark in marks if mark not in settings])
     used: Counter[ast.AST | str] = Counter()
-    chosen: list[Edit] = []
-    while left and len(chosen) < count:
-        statement, site = min(
-            left, key=lambda pair: (not pair[1].subtle, used[pair[0]], used[pair[1].kind])
-        )
-        left.remove((statement, site))
-        used.update([statement, site.kind])
-        chosen.append(site.edit)
-    return sorted(chosen, key=lambda edit: (edit.source.path, edit.start, edit.replacement))
+    chosen: list[Candidate] = []
+    # Past the count, each marked function that has no mutant yet still gets one.
+    while open_sites := [s for s in left if len(chosen) < count or not used[s[0]]]:
+        best = min(open_sites, key=lambda s: (not s[2].subtle, used[s[1]], used[s[2].kind]))
+        left.remove(best)
+        place, statement, site = best
+        used.update([place, statement, site.kind])
+        chosen.append(Candidate(site.edit, site.kind, statement, "none"))
+    chosen += [Candidate(e, "setting", None, "none") for edits in settings.values() for e in edits]
+    return sorted({each.digest: each for each in chosen}.values(), key=_position)
 
 
-def _shuffled_sites(id: str, marks: Sequence[Mark]) -> list[tuple[ast.AST, Site]]:
-    statements = {node: mark.source for mark in marks for node in own_statements(id, mark)}
+def _shuffled_sites(id: str, marks: Sequence[Mark]) -> list[tuple[str, ast.stmt | ast.expr, Site]]:
+    statements = {node: mark for mark in marks for node in own_statements(id, mark)}
     seeded = []
-    for node, source in statements.items():
+    for node, mark in statements.items():
         header = ast.unparse(node).partition("\n")[0]
-        for index, site in enumerate(sites_in(source, node)):
-            seeded.append((digest_of(f"{id} {index} {header}".encode()), node, site))
-    return [(node, site) for _, node, site in sorted(seeded, key=lambda entry: entry[0])]
+        place = f"{mark.location.path} {mark.location.symbol}"
+        for index, site in enumerate(sites_in(mark.source, node)):
+            seeded.append((digest_of(f"{id} {index} {header}".encode()), (place, node, site)))
+    return [entry for _, entry in sorted(seeded, key=lambda pair: pair[0])]
+
+
+def _wider(part: Part, structure: Structure, words: str) -> Iterator[Candidate]:
+    statement = part.statement
+    if not isinstance(statement, ast.stmt) or not structure.function_of(statement):
+        return
+    is_maths = part.role != "caller" and _is_maths(statement, structure)
+    sites = sites_in(structure.source_of(statement), statement)
+    for site in (*_mistakes_in(structure, statement, words), *sites):
+        leeway: Leeway = "if_run" if is_maths else "if_harmless"
+        is_firm = site.kind == "branch" and part.role == "marked"
+        yield Candidate(site.edit, site.kind, statement, "none" if is_firm else leeway)
+
+
+def _is_maths(statement: ast.stmt, structure: Structure) -> bool:
+    """As opposed to a fallback or a conversion, which nothing need ever reach."""
+    for parent in structure.ancestors(statement):
+        if isinstance(parent, Function):
+            break
+        test = ast.unparse(parent.test) if isinstance(parent, ast.If) else ""
+        if isinstance(parent, ast.ExceptHandler) or "is None" in test or "isinstance" in test:
+            return False
+    nodes = [statement, *header_of(statement)]
+    has_variable = any(isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load) for n in nodes)
+    return has_variable and any(
+        isinstance(n, ast.Return | ast.BinOp | ast.AugAssign) for n in nodes
+    )

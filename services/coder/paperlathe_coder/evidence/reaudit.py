@@ -9,12 +9,12 @@ from pydantic import ValidationError
 
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.plan import CodePlan
-from paperlathe.report import Check, Mutant, Problem, Report
+from paperlathe.report import Check, Problem, Report
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.sandbox.environment import prepare
 from paperlathe.settings import Settings
 from paperlathe.text import decode
-from paperlathe_coder.evidence.harness import Harness
+from paperlathe_coder.evidence.harness import Harness, Observed
 from paperlathe_coder.evidence.verdict import judge, outcome_of, problems_of
 from paperlathe_coder.python.source import Files, is_test_file, read_source
 from paperlathe_coder.second_reading.kept import check_kept
@@ -24,8 +24,8 @@ MAX_FILE_BYTES = 20 << 20
 MAX_BYTES = 500 << 20
 _IGNORED = re.compile(r"\..*|__pycache__|node_modules|.*\.egg-info")
 _SCOPE = (
-    "This audit ran the Python tests, the mutants and the kept second readings. "
-    "It did not repeat the review, the quick run or any browser scenario."
+    "This audit ran the Python tests, the mutants, the quick run and the kept second readings. "
+    "It did not repeat the review or any browser scenario."
 )
 
 
@@ -42,7 +42,7 @@ async def audit_folder(settings: Settings, folder: Path) -> Report:
     sandbox = await choose_sandbox(settings)
     problems = _unusable(plan, files)
     run = None
-    mutants: dict[str, list[Mutant]] = {}
+    observed = Observed({}, {})
     readings: dict[str, Check] = {}
     if sandbox is None:
         message = "The code was not run: there is no working sandbox. `paperlathe doctor` says why."
@@ -50,12 +50,16 @@ async def audit_folder(settings: Settings, folder: Path) -> Report:
     elif any(module.is_python for module in plan.modules) or any(map(is_test_file, files)):
         harness = Harness(sandbox, await prepare(settings, _dependencies(plan, files)))
         run = await harness.test(files)
-        mutants = await harness.mutate(files, plan.requirements, run, settings.mutants)
+        counts = settings.mutants, settings.wider_mutants
+        trials = await harness.mutate(files, plan.requirements, run, *counts)
+        observed = await harness.observe(files, plan.requirements, trials)
         readings = await check_kept((sandbox, harness.environment), files, plan.requirements)
         problems += problems_of(run)
+        if observed.failure:
+            problems.append(Problem(message=f"The quick run failed. {observed.failure}"))
     else:
         problems.append(Problem(message="The code was not run: it has no Python tests."))
-    traced = judge(plan.requirements, files, run, mutants, {}, readings=readings)
+    traced = judge(plan.requirements, files, run, observed.mutants, {}, readings, observed.checks)
     return Report(
         title=plan.project.package,
         outcome=outcome_of(traced, problems),

@@ -5,25 +5,19 @@ from collections.abc import Mapping, Sequence
 
 from paperlathe.events import Outcome
 from paperlathe.plan import Requirement
-from paperlathe.report import (
-    Check,
-    Mutant,
-    Problem,
-    RequirementStatus,
-    TestResult,
-    TracedRequirement,
-)
-from paperlathe_coder.evidence.mutants import choose_mutants
+from paperlathe.report import Check, Mutant, Problem, RequirementStatus, TracedRequirement
+from paperlathe_coder.evidence.pinning import named, pinning
+from paperlathe_coder.evidence.program import NO_PROGRAM
 from paperlathe_coder.evidence.results import TestRun
-from paperlathe_coder.evidence.witnesses import disqualified, witnesses
-from paperlathe_coder.python.hyperparameters import stated_value, wrong_literal
-from paperlathe_coder.python.marks import Mark, find_marks
+from paperlathe_coder.python.hyperparameters import stated_values, wrong_literal
+from paperlathe_coder.python.marks import Mark
 from paperlathe_coder.python.source import Files
-from paperlathe_coder.python.statements import own_lines
+from paperlathe_coder.python.structure import structure_of
 
 NO_READING = Check(
     name="second_reading", result="not_applicable", detail="No second reading was made."
 )
+_NO_CODE = Check(name="run_by_program", result="not_applicable", detail="It has no code.")
 
 
 def judge(
@@ -33,27 +27,36 @@ def judge(
     mutants: Mapping[str, Sequence[Mutant]],
     objections: Mapping[str, str],
     readings: Mapping[str, Check] | None = None,
+    program: Mapping[str, Check] | None = None,
 ) -> list[TracedRequirement]:
-    """`run` is none if the code was not run. `readings` has each second reading's result."""
-    located = find_marks(files)
+    """`run` is none if the code was not run.
+
+    `readings` has each second reading's result, and `program` what the traced quick run showed.
+    """
+    structure = structure_of(files)
     traced = []
     for requirement in requirements:
         id = requirement.id
-        marks, own_mutants = located.get(id, []), list(mutants.get(id, []))
-        status, reason = _status(requirement, marks, files, run, own_mutants, objections.get(id))
-        reading = (readings or {}).get(id, NO_READING)
-        if status == "verified" and reading.result == "failed":
-            status, reason = "implemented", reading.detail
+        marks, tried = structure.marks.get(id, []), mutants.get(id, [])
+        counted = [mutant for mutant in tried if not mutant.excuse]
+        checks = [
+            pinning(requirement, structure, files, run, counted),
+            (program or {}).get(id, NO_PROGRAM) if marks else _NO_CODE,
+            (readings or {}).get(id, NO_READING),
+        ]
+        status, reason, remedy = _status(requirement, marks, files, run, checks, objections.get(id))
         traced.append(
             TracedRequirement(
                 **{name: getattr(requirement, name) for name in Requirement.model_fields},
                 status=status,
                 reason=reason,
+                remedy=remedy,
+                checks=checks,
                 code=[mark.location for mark in marks],
                 tests=run.of(id) if run else [],
-                mutants=own_mutants,
+                mutants=counted,
+                excused_mutants=[mutant for mutant in tried if mutant.excuse],
                 objection=objections.get(id),
-                checks=[reading],
             )
         )
     return traced
@@ -64,85 +67,38 @@ def _status(
     marks: list[Mark],
     files: Files,
     run: TestRun | None,
-    mutants: list[Mutant],
+    checks: list[Check],
     objection: str | None,
-) -> tuple[RequirementStatus, str]:
+) -> tuple[RequirementStatus, str, str]:
+    """With the reason for it, and the remedy."""
+    mark = f"`implements: {requirement.id}`"
     if not marks:
-        return "missing", f"No working code is marked `implements: {requirement.id}`."
-    if reason := _contradiction(requirement, marks, files, run):
-        return "failing", reason
-    if objection:
-        return "failing", "The review objects to its code."
-    if run is None:
-        return "implemented", "The code was not run."
-    reason = _untested(requirement, marks, files, run) or _unpinned(requirement, marks, mutants)
-    return ("implemented", reason) if reason else ("verified", "")
-
-
-def _contradiction(
-    requirement: Requirement, marks: list[Mark], files: Files, run: TestRun | None
-) -> str | None:
-    value = stated_value(requirement)
-    if value is not None and (reason := wrong_literal(value, marks)):
-        return reason
-    if run is None:
-        return None
-    if failed := [test for test in run.failures if requirement.id in test.requirements]:
-        return f"It fails {_named(failed)}."
+        return (
+            "missing",
+            f"No working code is marked {mark}.",
+            f"Write its code, and mark it {mark}.",
+        )
+    values = stated_values(requirement)
+    if values and (reason := wrong_literal(values, marks)):
+        return "failing", reason, "Put the paper's number at the mark."
+    if run and (failed := [test for test in run.failures if requirement.id in test.requirements]):
+        return (
+            "failing",
+            f"It fails {named(failed)}.",
+            "Mend the code, or the test if that is wrong.",
+        )
     marker = re.compile(rf"""requirement\([^)]*["']{re.escape(requirement.id)}["']""".encode())
-    for path in run.collection_errors:
+    for path in run.collection_errors if run else ():
         if marker.search(files.get(path, b"")):
-            return f"Its tests in {path} could not be loaded."
-    return None
-
-
-def _untested(
-    requirement: Requirement, marks: list[Mark], files: Files, run: TestRun
-) -> str | None:
-    tests = run.of(requirement.id)
-    if run.broken:
-        return "The test run did not finish."
-    if any(mark.is_web for mark in marks):
-        return "Its code is in JavaScript, CSS or HTML, which is located but not mutated."
-    if not tests:
-        return "No test is marked for it."
-    if skipped := [test for test in tests if test.outcome == "skipped"]:
-        return f"Not all its tests ran: {_named(skipped)} skipped."
-    lines = {(mark.source.path, n) for mark in marks for n in own_lines(requirement.id, mark)}
-    if suspects := [test for test in run.failures if _executes(run, test, lines)]:
-        return f"A failing test runs its lines: {_named(suspects)}."
-    if not witnesses(requirement, files, run):
-        reason = disqualified(tests[0], requirement, files, run)
-        return f"No test of it counts. Take {_named(tests[:1])}: {reason}."
-    return None
-
-
-def _executes(run: TestRun, test: TestResult, lines: set[tuple[str, int]]) -> bool:
-    executed = run.executed.get(test.id, {})
-    return any((path, line) in lines for path in executed for line in executed[path])
-
-
-def _unpinned(requirement: Requirement, marks: list[Mark], mutants: list[Mutant]) -> str | None:
-    is_number = stated_value(requirement) is not None
-    if not mutants:
-        if choose_mutants(requirement, marks, 1):
-            return "Its mutants were not run, or its tests do not pass apart from the others."
-        if is_number:
-            return "Its mark is not on a number that can be compared with the paper's."
-        return "Its code has no operator, constant or result that can be mutated."
-    fates = [mutant.fate for mutant in mutants]
-    if survivors := fates.count("survived"):
-        if is_number:
-            return "No test shows that changing the value changes the output."
-        return f"Its tests still pass with {survivors} of {len(fates)} deliberate faults."
-    if "killed" not in fates:
-        return "Its mutants only crashed or timed out; none failed an assertion."
-    return None
-
-
-def _named(tests: Sequence[TestResult]) -> str:
-    names = ", ".join(f"`{test.id.partition('::')[2] or test.id}`" for test in tests[:3])
-    return names + (f" and {len(tests) - 3} more" if len(tests) > 3 else "")
+            return "failing", f"Its tests in {path} could not be loaded.", f"Make {path} import."
+    if objection:
+        remedy = "Compare the code with the paper, and mend it if the objection holds."
+        return "failing", "The review objects to its code.", remedy
+    # That the code may be wrong or unused matters more than a gap in its tests.
+    for check in reversed(checks) if run else checks:
+        if check.result == "failed":
+            return "implemented", check.detail, check.remedy
+    return "verified", "", ""
 
 
 def problems_of(run: TestRun) -> list[Problem]:
@@ -153,7 +109,7 @@ def problems_of(run: TestRun) -> list[Problem]:
     for path in dict.fromkeys(test.path for test in run.failures):
         failed = [test for test in run.failures if test.path == path]
         count = "1 test fails" if len(failed) == 1 else f"{len(failed)} tests fail"
-        problems.append(Problem(message=f"{count}: {_named(failed)}.", path=path))
+        problems.append(Problem(message=f"{count}: {named(failed)}.", path=path))
     if not problems and not run.passed:
         problems.append(Problem(message="No test ran."))
     return problems

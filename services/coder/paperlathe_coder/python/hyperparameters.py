@@ -4,14 +4,18 @@ import ast
 import math
 import operator
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from paperlathe.plan import Requirement
-from paperlathe_coder.python.marks import Mark, defaults_of
+from paperlathe_coder.python.marks import TABLE, Mark, defaults_of
 from paperlathe_coder.python.source import Edit, Function, Source, last_name, number
 from paperlathe_coder.python.weak import compared_in
 
+MAX_LITERALS = 24
+_SETTING = re.compile(r"""\s*(?:-\s+)?(?:["']?([\w.-]+)["']?\s*[:=])?([^#;]*)""")
+_WORD = re.compile(r"""\s*["']?([A-Za-z][\w./-]*)["']?,?\s*""")
+_OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes", "on": "off", "off": "on"}
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
 _ARITHMETIC: dict[type[ast.AST], Callable[[float, float], float]] = {
     ast.Add: operator.add,
@@ -23,50 +27,86 @@ _ARITHMETIC: dict[type[ast.AST], Callable[[float, float], float]] = {
 
 
 @dataclass(frozen=True)
-class _Literal:
+class Literal:
     source: Source
     start: int
     end: int
     value: float
+    node: ast.expr | None = None
+    key: str = ""
+    """Its name, in a config file."""
 
     @property
     def text(self) -> str:
         return self.source.text[self.start : self.end]
 
-    def equals(self, value: float) -> bool:
-        return math.isclose(self.value, value, rel_tol=1e-12)
+    def equals(self, *values: float) -> bool:
+        """Whether it is one of these."""
+        return any(math.isclose(self.value, value, rel_tol=1e-12) for value in values)
 
 
-def stated_value(requirement: Requirement) -> float | None:
-    return requirement.value if requirement.kind == "hyperparameter" else None
+def stated_values(requirement: Requirement) -> list[float]:
+    """A hyperparameter's number, the items of its list, or the ends of its range."""
+    return list(requirement.numbers) if requirement.kind == "hyperparameter" else []
 
 
-def wrong_literal(value: float, marks: Sequence[Mark]) -> str | None:
-    """Says where the code has another number than the paper."""
-    found = [(mark, literals) for mark in marks if (literals := _literals(mark))]
-    wrong = [pair for pair in found if not any(literal.equals(value) for literal in pair[1])]
-    for mark, literals in wrong:
+def wrong_literal(values: Sequence[float], marks: Sequence[Mark]) -> str | None:
+    """Says where the code has other numbers than the paper."""
+    found = [(mark, literals) for mark in marks if (literals := literals_of(mark))]
+    every = [literal for _, literals in found for literal in literals]
+    is_absent = not all(any(literal.equals(value) for literal in every) for value in values)
+    for mark, literals in found:
+        has_one = any(literal.equals(*values) for literal in literals)
         # Beside a right definition, a marked use such as `1 - BETA` contradicts nothing.
-        if len(wrong) == len(found) or _is_definition(mark):
-            written = ", ".join(literal.text for literal in literals)
+        if is_absent or (_is_definition(mark) and not has_one):
+            stated = ", ".join(f"{value:.12g}" for value in values)
+            written = ", ".join(literal.text for literal in (every if is_absent else literals))
             place = f"{mark.location.path}:{mark.location.line}"
-            return f"The paper gives {value:.12g}, but {place} has {written}."
+            return f"The paper gives {stated}, but {place} has {written}."
     return None
 
 
-def literal_mutants(value: float, marks: Sequence[Mark]) -> list[Edit]:
+def defining_literals(values: Sequence[float], marks: Sequence[Mark]) -> list[Literal]:
+    definitions = [mark for mark in marks if _is_definition(mark) and literals_of(mark)]
+    literals = (each for mark in definitions or marks for each in literals_of(mark))
+    return [literal for literal in dict.fromkeys(literals) if literal.equals(*values)]
+
+
+def literal_mutants(literals: Iterable[Literal]) -> list[Edit]:
     """The changes are large: the number is checked by reading, and these show that it is used."""
-    definitions = [mark for mark in marks if _is_definition(mark) and _literals(mark)]
-    literals = (each for mark in definitions or marks for each in _literals(mark))
     return [
-        Edit(literal.source, literal.start, literal.end, repr(other))
-        for literal in dict.fromkeys(literals)
-        if literal.equals(value)
+        Edit(literal.source, literal.start, literal.end, _spelled(other))
+        for literal in literals
         for other in _other_values(literal)
     ]
 
 
-def _other_values(literal: _Literal) -> list[float]:
+def setting_mutants(mark: Mark) -> list[Edit]:
+    """Changes to a marked setting of any kind of requirement: its numbers, switches and names."""
+    source, edits = mark.source, literal_mutants(literals_of(mark)[:MAX_LITERALS])
+    if mark.node is None:
+        for line in range(mark.location.line, mark.location.end_line + 1):
+            _, start, text = _setting_on(source, line)
+            if (word := _WORD.fullmatch(text)) and not _NUMBER.fullmatch(word[1]):
+                edit = Edit(source, start + word.start(1), start + word.end(1), _other(word[1]))
+                edits.append(edit)
+    elif isinstance(value := getattr(mark.node, "value", None), ast.Constant):
+        other = _other(value.value) if isinstance(value.value, str) else not value.value
+        if isinstance(value.value, bool | str):
+            edits.append(Edit(source, *source.span(value), repr(other)))
+    return edits
+
+
+def _other(word: str) -> str:
+    return _OPPOSITES.get(word.lower(), f"not-{word}")
+
+
+def _spelled(value: float) -> str:
+    """Without an exponent, which YAML would read as text."""
+    return repr(value) if "e" not in repr(value) else f"{value:.1f}"
+
+
+def _other_values(literal: Literal) -> list[float]:
     if re.fullmatch(r"[-+\d_* ]+", literal.text) and literal.value == int(literal.value):
         whole = int(literal.value)
         # One of the two may break a shape, and so count for nothing.
@@ -85,37 +125,47 @@ def _is_definition(mark: Mark) -> bool:
     return mark.node is None or isinstance(mark.node, ast.expr)
 
 
-def _literals(mark: Mark) -> list[_Literal]:
+def literals_of(mark: Mark) -> list[Literal]:
     source = mark.source
     if mark.node is None:
-        return [] if mark.is_web else _config_literals(source, mark.location.line)
+        place = mark.location
+        return [] if mark.is_web else config_literals(source, place.line, place.end_line)
     defaults = defaults_of(mark.node) if isinstance(mark.node, Function) else []
-    numbers = [pair for _, default in defaults for pair in _numbers(default)]
+    numbers = [pair for _, default in defaults for pair in numbers_in(default)]
     return [
-        _Literal(source, *source.span(node), value)
-        for node, value in numbers or _numbers(mark.node)
+        Literal(source, *source.span(node), value, node)
+        for node, value in numbers or numbers_in(mark.node)
     ]
 
 
-def _config_literals(source: Source, line: int) -> list[_Literal]:
-    setting = re.match(r"[^:=]*[:=]([^#;]*)", source.lines[line - 1])
-    if not setting:
-        return []
-    start = source.offset(line) + setting.start(1)
-    return [
-        _Literal(source, start + found.start(), start + found.end(), float(found[0]))
-        for found in _NUMBER.finditer(setting[1])
-    ]
+def config_literals(source: Source, first: int, last: int) -> list[Literal]:
+    literals, key = [], ""
+    for line in range(first, last + 1):
+        named, start, text = _setting_on(source, line)
+        key = named or key
+        literals += [
+            Literal(source, start + found.start(), start + found.end(), float(found[0]), key=key)
+            for found in _NUMBER.finditer(text)
+        ]
+    return literals
 
 
-def _numbers(node: ast.AST) -> Iterator[tuple[ast.expr, float]]:
+def _setting_on(source: Source, line: int) -> tuple[str, int, str]:
+    """A line's key, where its value starts, and the value. A list's further lines have no key."""
+    setting = _SETTING.match(text := source.lines[line - 1])
+    if not setting or TABLE.match(text):
+        return "", 0, ""
+    return setting[1] or "", source.offset(line) + setting.start(2), setting[2]
+
+
+def numbers_in(node: ast.AST) -> Iterator[tuple[ast.expr, float]]:
     if isinstance(node, ast.expr) and (value := _evaluate(node)) is not None:
         yield node, value
     elif isinstance(node, ast.Subscript):
-        yield from _numbers(node.value)
+        yield from numbers_in(node.value)
     elif not isinstance(node, ast.JoinedStr | ast.Assert | ast.Raise):
         for child in ast.iter_child_nodes(node):
-            yield from _numbers(child)
+            yield from numbers_in(child)
 
 
 def _evaluate(node: ast.AST) -> float | None:

@@ -4,7 +4,7 @@ import ast
 import io
 import re
 import tokenize
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import PurePosixPath
@@ -18,6 +18,7 @@ WEB = {".js", ".mjs", ".jsx", ".ts", ".tsx", ".css", ".html", ".htm"}
 _ID = r"[A-Za-z][A-Za-z_-]*\d+[a-z]?\b"
 _MARK = re.compile(rf"\b[Ii]mplements:\s*({_ID}(?:\s*,\s*{_ID})*)")
 _KEY = re.compile(r"""\s*(?:-\s+)?["']?([\w.-]+)["']?\s*[:=]""")
+TABLE = re.compile(r"""\s*\[+\s*([A-Za-z_][\w."'-]*)\s*\]+\s*(?:[#;].*)?$""")
 _WEB_COMMENT = re.compile(r"(?://|/\*|<!--|^\s*\*)\s*(?=[Ii]mplements:)")
 _WEB_SYMBOL = re.compile(
     r"""\b(?:function\*?|class|const|let|var)\s+([\w$]+)|\bid=["']([\w-]+)"""
@@ -43,13 +44,23 @@ def locate(files: Files) -> dict[str, list[CodeLocation]]:
 
 
 def find_marks(files: Files) -> dict[str, list[Mark]]:
-    found: dict[str, list[Mark]] = {}
+    return marks_by_id(sources_of(files))
+
+
+def sources_of(files: Files) -> Iterator[Source]:
+    """The files that can hold a mark."""
     for path in sorted(files):
         file = PurePosixPath(path)
         if file.parts[0] != "tests" and file.suffix in {".py", *CONFIG, *WEB}:
-            for mark in marks_in(read_source(path, files[path])):
-                for id in mark.ids:
-                    found.setdefault(id, []).append(mark)
+            yield read_source(path, files[path])
+
+
+def marks_by_id(sources: Iterable[Source]) -> dict[str, list[Mark]]:
+    found: dict[str, list[Mark]] = {}
+    for source in sources:
+        for mark in marks_in(source):
+            for id in mark.ids:
+                found.setdefault(id, []).append(mark)
     return found
 
 
@@ -190,9 +201,24 @@ def _config_marks(source: Source) -> Iterator[Mark]:
         comment = re.search(r"(?:^|\s)[#;].*|#\s*[Ii]mplements:.*", text)
         ids = _ids(comment[0]) if comment else []
         line = _code_line(source, number, ("#", ";")) if ids else None
-        if line and (key := _KEY.match(source.lines[line - 1])):
-            location = CodeLocation(path=source.path, symbol=key[1], line=line, end_line=line)
+        if line and (key := _KEY.match(head := source.lines[line - 1]) or TABLE.match(head)):
+            end = _last_line(source, line)
+            location = CodeLocation(path=source.path, symbol=key[1], line=line, end_line=end)
             yield Mark(tuple(ids), source, location)
+
+
+def _last_line(source: Source, first: int) -> int:
+    """A table runs to the next one, and a value goes on over the lines indented under it."""
+    head, last = source.lines[first - 1], first
+    indent = len(head) - len(head.lstrip())
+    for number, text in enumerate(source.lines[first:], first + 1):
+        if not text.strip() or text.lstrip().startswith(("#", ";")):
+            continue
+        is_under = len(text) - len(text.lstrip()) > indent or text[indent:].startswith("- ")
+        if TABLE.match(text) or not (is_under or TABLE.match(head)):
+            break
+        last = number
+    return last
 
 
 def _web_marks(source: Source) -> Iterator[Mark]:

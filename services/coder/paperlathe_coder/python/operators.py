@@ -69,7 +69,7 @@ def is_message(node: ast.AST) -> bool:
 
 @lru_cache(maxsize=4096)
 def sites_in(source: Source, statement: ast.stmt | ast.expr) -> tuple[Site, ...]:
-    root = _expression_of(statement)
+    root = expression_of(statement)
     if root is None:
         return ()
     scope = _scope_of(source, statement)
@@ -86,7 +86,7 @@ def sites_in(source: Source, statement: ast.stmt | ast.expr) -> tuple[Site, ...]
     return tuple(sites)
 
 
-def _expression_of(statement: ast.stmt | ast.expr) -> ast.expr | None:
+def expression_of(statement: ast.stmt | ast.expr) -> ast.expr | None:
     match statement:
         case ast.expr():
             return statement
@@ -154,7 +154,7 @@ def _can_swap(node: ast.BinOp | ast.AugAssign, scope: ast.AST) -> bool:
     left, right = (
         (node.left, node.right) if isinstance(node, ast.BinOp) else (node.target, node.value)
     )
-    if _is_sequence(left) or _is_sequence(right):
+    if is_sequence(left) or is_sequence(right):
         return False
     if isinstance(node.op, ast.Add | ast.Sub):
         return number(right) != 0 and not is_shift(right, scope) and not is_extreme(right)
@@ -195,7 +195,7 @@ def _scale(source: Source, node: ast.expr) -> Site:
 
 def _has_scale(statement: ast.stmt | ast.expr) -> bool:
     unpacks = any(isinstance(target, ast.Tuple | ast.List) for target in assigned(statement))
-    if unpacks and not isinstance(_expression_of(statement), ast.Tuple):
+    if unpacks and not isinstance(expression_of(statement), ast.Tuple):
         return False
     return not isinstance(statement, ast.If | ast.While | ast.For)
 
@@ -242,7 +242,7 @@ def _is_arithmetic(node: ast.AST) -> bool:
     return (
         isinstance(node, ast.BinOp)
         and isinstance(node.op, ast.Add | ast.Sub | ast.Mult | ast.Div | ast.Pow | ast.MatMult)
-        and not _is_sequence(node)
+        and not is_sequence(node)
     )
 
 
@@ -254,9 +254,9 @@ def _is_count(node: ast.AST) -> bool:
     return False
 
 
-def _is_sequence(node: ast.AST) -> bool:
+def is_sequence(node: ast.AST) -> bool:
     if isinstance(node, ast.BinOp):
-        return _is_sequence(node.left) or _is_sequence(node.right)
+        return is_sequence(node.left) or is_sequence(node.right)
     if isinstance(node, ast.Constant):
         return isinstance(node.value, str | bytes)
     return isinstance(node, ast.List | ast.Tuple | ast.ListComp | ast.JoinedStr)

@@ -43,8 +43,10 @@ def number(node: ast.AST) -> float | None:
     return None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Source:
+    """Equal only to itself, so that what is cached for it refers to its own syntax tree."""
+
     path: str
     text: str
 

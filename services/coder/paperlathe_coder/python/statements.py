@@ -18,37 +18,40 @@ def own_statements(id: str, mark: Mark) -> list[ast.stmt | ast.expr]:
     if isinstance(mark.node, ast.expr):
         return [mark.node]
     others = {other.node for other in marks_in(mark.source) if id not in other.ids}
-    own = list(_under(mark.node, others))
+    own = list(statements_under(mark.node, others))
     if any(sites_in(mark.source, statement) for statement in own):
         return [*own]
-    return [*_under(mark.node, ())]
+    return [*statements_under(mark.node)]
 
 
 def own_lines(id: str, mark: Mark) -> set[int]:
-    lines: set[int] = set()
-    for node in own_statements(id, mark):
-        inner = next(statements_in(node), None)
-        last = max(node.lineno, inner.lineno - 1) if inner else node.end_lineno or node.lineno
-        lines.update(range(node.lineno, last + 1))
-    return lines
+    return {line for node in own_statements(id, mark) for line in lines_of(node)}
 
 
-def _under(statement: ast.stmt, skipped: Collection[ast.AST | None]) -> Iterator[ast.stmt]:
+def lines_of(node: ast.stmt | ast.expr) -> range:
+    inner = next(statements_in(node), None)
+    last = max(node.lineno, inner.lineno - 1) if inner else node.end_lineno or node.lineno
+    return range(node.lineno, last + 1)
+
+
+def statements_under(
+    statement: ast.stmt, skipped: Collection[ast.AST | None] = ()
+) -> Iterator[ast.stmt]:
     if statement in skipped or isinstance(statement, ast.Assert | ast.Raise):
         return
     inner = list(statements_in(statement))
-    if isinstance(statement, ast.If) and _only_complains(statement.body):
+    if isinstance(statement, ast.If) and only_complains(statement.body):
         inner = statement.orelse
     elif not isinstance(statement, Function | ast.ClassDef):
         yield statement
     for each in inner:
-        yield from _under(each, skipped)
+        yield from statements_under(each, skipped)
 
 
-def _only_complains(body: list[ast.stmt]) -> bool:
+def only_complains(body: list[ast.stmt]) -> bool:
     return isinstance(body[-1], ast.Raise) or all(
         is_message(each.value)
         if isinstance(each, ast.Expr)
-        else isinstance(each, ast.If) and not each.orelse and _only_complains(each.body)
+        else isinstance(each, ast.If) and not each.orelse and only_complains(each.body)
         for each in body
     )

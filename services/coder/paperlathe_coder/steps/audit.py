@@ -1,22 +1,22 @@
 """Reviews a module against the document, then breaks it on purpose to see its tests fail."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable
 from typing import Any
 
-from paperlathe.errors import BadReply, BudgetSpent
+from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
 from paperlathe.events import StepDone
+from paperlathe.formats import digest_of
 from paperlathe.model import Part, Prompt
-from paperlathe.plan import Requirement
-from paperlathe.report import Mutant, TracedRequirement
+from paperlathe.report import TracedRequirement
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import AUDIT, CHECK
 from paperlathe.syntax import parse_python
-from paperlathe_coder.checks.diagnose import diagnose
+from paperlathe_coder.checks.diagnose import diagnose, tests_of
 from paperlathe_coder.checks.inspection import faults_in_tests, requirements_named, unreadable
 from paperlathe_coder.checks.review import review
 from paperlathe_coder.context import StepContext, text_of
-from paperlathe_coder.evidence import Files, Harness, judge
+from paperlathe_coder.evidence import Files, Harness, Observed, Trials, judge, mutants_of
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.edits import whole_files
 from paperlathe_coder.python.scaffold import runnable
@@ -27,7 +27,7 @@ from paperlathe_coder.second_reading.results import checks_of, misreadings
 from paperlathe_coder.second_reading.ruling import Readings, compare_again, settle
 from paperlathe_coder.steps.check import begin, result_of
 
-Mutants = dict[str, list[Mutant]]
+SHOWN_SURVIVORS = 12
 
 
 @handles(AUDIT)
@@ -36,40 +36,44 @@ async def audit(context: StepContext) -> StepDone:
     if any(unreadable(context.files, path) for path in context.module.files):
         return await context.done("No code to audit", None, result_of(repair))
     (objections, unreviewed), readings = await _review_and_read(context, repair)
-    mutants = await mutate(context, repair, context.plan.requirements)
-    traced = judged(context, repair, mutants, objections, readings)
-    loose = [each for each in traced if each.status == "implemented" and _could_be_pinned(each)]
+    trials = await mutate(context, repair)
+    traced = judged(context, repair, Observed(mutants_of(trials), {}), objections, readings)
+    loose = _loosely_tested(traced, trials)
     if loose and not repair.starved and (sharper := await _sharpen(context, repair, loose)):
         before = repair.best.files
         repair.best, repair.diagnosis = repair.best.with_files(sharper[0]), sharper[1]
         await repair.run("sharper-repair")
         untouched = all(repair.best.files[path] == data for path, data in before.items())
-        again = [
-            r for r in context.plan.requirements if not untouched or r.id in {e.id for e in loose}
-        ]
-        mutants |= await mutate(context, repair, again)
+        trials = await mutate(context, repair, trials if untouched else {})
         readings = await compare_again(context, repair.best.files, readings)
-        traced = judged(context, repair, mutants, objections, readings)
+        traced = judged(context, repair, Observed(mutants_of(trials), {}), objections, readings)
     result = result_of(repair).model_copy(
         update={
             "objections": objections,
             "unreviewed": unreviewed,
-            "mutants": mutants,
+            "trials": trials,
+            "measured": _measured(context, repair.best.files),
             "readings": readings,
         }
     )
     disputed = objections or any(each.stands_against_code for each in readings.values())
     status = "failed" if (disputed or unreviewed) and not repair.starved else repair.status
-    verified = sum(each.status == "verified" for each in traced)
+    pinned = sum(each.status == "verified" for each in traced)
     return await context.done(
-        f"{verified} of {len(traced)} verified", repair.best.files, result, status
+        f"{pinned} of {len(traced)} pinned by tests", repair.best.files, result, status
     )
+
+
+def _measured(context: StepContext, files: Files) -> dict[str, str]:
+    paths = [path for module in context.plan.modules for path in module.files]
+    paths += tests_of(context.scope, files)
+    return {path: digest_of(files[path]) for path in paths if path in files}
 
 
 def judged(
     context: StepContext,
     repair: Repair,
-    mutants: Mutants,
+    observed: Observed,
     objections: dict[str, str],
     readings: Readings,
 ) -> list[TracedRequirement]:
@@ -77,23 +81,22 @@ def judged(
         context.plan.requirements,
         repair.best.files,
         repair.diagnosis.run,
-        mutants,
+        observed.mutants,
         misreadings(readings) | objections,
         readings=checks_of(readings),
+        program=observed.checks,
     )
 
 
-async def mutate(
-    context: StepContext, repair: Repair, requirements: Sequence[Requirement]
-) -> Mutants:
-    runtime, run = await context.runtime(), repair.diagnosis.run
-    if not runtime or not run or not requirements:
+async def mutate(context: StepContext, repair: Repair, earlier: Trials | None = None) -> Trials:
+    runtime, run, settings = await context.runtime(), repair.diagnosis.run, context.job.settings
+    if not runtime or not run:
         return {}
     repository = runnable(context.inputs, repair.best.files)
-    found = await Harness(*runtime).mutate(
-        repository, requirements, run, context.job.settings.mutants
+    counts = settings.mutants, settings.wider_mutants
+    return await Harness(*runtime).mutate(
+        repository, context.plan.requirements, run, *counts, earlier
     )
-    return {requirement.id: found.get(requirement.id, []) for requirement in requirements}
 
 
 async def _review_and_read(
@@ -125,11 +128,19 @@ async def _review(context: StepContext, repair: Repair) -> tuple[dict[str, str],
     return objections, None
 
 
-def _could_be_pinned(traced: TracedRequirement) -> bool:
-    if any(check.name == "second_reading" and check.result == "failed" for check in traced.checks):
-        return False
-    survivors = any(mutant.fate == "survived" for mutant in traced.mutants)
-    return survivors or (traced.kind == "hyperparameter" and bool(traced.tests))
+def _loosely_tested(traced: list[TracedRequirement], trials: Trials) -> list[TracedRequirement]:
+    """Those that a sharper test could help, each with the survivors that it should be shown."""
+    loose = []
+    for each in traced:
+        results = {check.name: check.result for check in each.checks}
+        # Floats seldom tell `<` from `<=`, so those are left for the quick run to excuse.
+        own = [t for t in trials.get(each.id, []) if t.kind != "boundary" and not t.is_void]
+        own.sort(key=lambda trial: trial.leeway != "none")
+        survivors = [trial.mutant for trial in own if trial.mutant.fate == "survived"]
+        is_open = each.status == "implemented" and results["second_reading"] != "failed"
+        if is_open and (survivors or (each.kind == "hyperparameter" and each.tests)):
+            loose.append(each.model_copy(update={"mutants": survivors[:SHOWN_SURVIVORS]}))
+    return loose
 
 
 async def _sharpen(
@@ -169,6 +180,8 @@ async def _sharpen(
         return await context.model.ask("tester", "sharpen", prompt, parse, tries=2)
     except BudgetSpent:
         repair.starved = True
+    except NotRecorded:
+        pass
     except BadReply as error:
         await context.job.warn(f"No sharper test could be had for {module.path}. {error}")
     return None

@@ -1,14 +1,16 @@
 """Takes the final measurements, and hands over the repository and its report."""
 
 from paperlathe.events import Outputs, StepDone
+from paperlathe.formats import digest_of
 from paperlathe.report import Report
 from paperlathe.runtime.step_handlers import handles
-from paperlathe.steps import AUDIT, INTEGRATE, PACKAGE, kind_of
-from paperlathe_coder.checks.diagnose import fingerprint
+from paperlathe.steps import INTEGRATE, PACKAGE, kind_of
+from paperlathe_coder.checks.diagnose import fingerprint, tests_of
 from paperlathe_coder.context import StepContext, contract_of
-from paperlathe_coder.evidence import Files, locate
-from paperlathe_coder.python.scaffold import complete
+from paperlathe_coder.evidence import Files, Harness, Observed, Trials
+from paperlathe_coder.python.scaffold import complete, runnable
 from paperlathe_coder.python.scaffold.publishing import Publication
+from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting import render_html, render_markdown
 from paperlathe_coder.reporting.assembly import make_report
@@ -16,7 +18,7 @@ from paperlathe_coder.reporting.publication import publication_of, readme_warnin
 from paperlathe_coder.results import Checked
 from paperlathe_coder.second_reading.kept import files_to_keep
 from paperlathe_coder.second_reading.ruling import compare_again
-from paperlathe_coder.steps.audit import Mutants, judged, mutate
+from paperlathe_coder.steps.audit import judged, mutate
 from paperlathe_coder.steps.check import begin, result_of
 
 
@@ -28,17 +30,17 @@ async def package(context: StepContext) -> StepDone:
         for step, blob in context.inputs.results.items()
         if (kind := kind_of(step)) and kind.result == "checked"
     }
-    repair = await begin(context, like=INTEGRATE.name)
+    repair = _assembled(context, results) or await begin(context, like=INTEGRATE.name)
     if INTEGRATE.name in results and results[INTEGRATE.name].diagnosis.clean:
         # Each audit saw one module, so its repair may have broken another.
         await repair.run("repair")
     results[PACKAGE.name] = result_of(repair)
     files = repair.best.files
     objections = {r: why for each in results.values() for r, why in each.objections.items()}
-    mutants = await _mutants(context, repair, results)
+    observed = await _observe(context, repair, results)
     readings = {r: reading for each in results.values() for r, reading in each.readings.items()}
     readings = await compare_again(context, files, readings)
-    traced = judged(context, repair, mutants, objections, readings)
+    traced = judged(context, repair, observed, objections, readings)
     report = await make_report(context, repair, results, traced)
     made = {path: await job.get(blob) for path, blob in repair.diagnosis.outputs.items()}
     publication = await publication_of(context, files)
@@ -54,23 +56,40 @@ async def package(context: StepContext) -> StepDone:
     return await context.done(f"{len(outputs)} files", None, result)
 
 
-async def _mutants(context: StepContext, repair: Repair, results: dict[str, Checked]) -> Mutants:
-    """An audit's mutants count only if the code and tests are still the ones that it broke."""
-    files, located = repair.best.files, locate(repair.best.files)
-    kept: Mutants = {}
-    for module in context.plan.modules:
-        audited = results.get(AUDIT.step_id(module.name))
-        now = fingerprint(files, context.plan.closure(module.name))
-        if audited and audited.mutants and audited.diagnosis.fingerprint == now:
-            kept |= {
-                requirement: mutants
-                for requirement, mutants in audited.mutants.items()
-                if all(place.path in module.files for place in located.get(requirement, []))
-            }
-    stale = [
-        each for each in context.plan.requirements if each.id not in kept and each.id in located
-    ]
-    return kept | await mutate(context, repair, stale)
+def _standing_audits(files: Files, results: dict[str, Checked]) -> list[Checked]:
+    """Those whose code and tests are still the ones that they ran."""
+    digests = {path: digest_of(data) for path, data in files.items()}
+    return [r for r in results.values() if r.measured and r.measured.items() <= digests.items()]
+
+
+def _assembled(context: StepContext, results: dict[str, Checked]) -> Repair | None:
+    """If audits only added tests to what `integrate` checked, nothing has to run again."""
+    files, modules, whole = context.files, context.plan.modules, results.get(INTEGRATE.name)
+    if not (whole and whole.diagnosis.run) or whole.diagnosis.unchecked:
+        return None
+    run, added = whole.diagnosis.run, {each.sharper_path for each in modules} & files.keys()
+    before = {path: data for path, data in files.items() if path not in added}
+    if whole.diagnosis.fingerprint != fingerprint(before, modules):
+        return None
+    for audited in _standing_audits(files, results):
+        if audited.diagnosis.clean and audited.diagnosis.run:
+            run = run.with_tests_of(audited.diagnosis.run, added, tests_of(modules, files))
+    if not added <= {test.path for test in run.results}:
+        return None
+    update = {"run": run, "fingerprint": fingerprint(files, modules)}
+    return Repair(context, Draft(files), whole.diagnosis.model_copy(update=update))
+
+
+async def _observe(context: StepContext, repair: Repair, results: dict[str, Checked]) -> Observed:
+    """Only the mutants and tests that no audit has tried are run, and then the traced quick run."""
+    earlier: Trials = {}
+    for audited in _standing_audits(repair.best.files, results):
+        earlier |= audited.trials
+    trials, runtime = await mutate(context, repair, earlier), await context.runtime()
+    if runtime is None:
+        return Observed({}, {})
+    repository = runnable(context.inputs, repair.best.files)
+    return await Harness(*runtime).observe(repository, context.plan.requirements, trials)
 
 
 async def _outputs(

@@ -11,17 +11,15 @@ import importlib
 import importlib.util
 import json
 import os
-import time
-from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 
 import pytest
 
-from .child import Record, Send, in_child
-from .plugins import WAITING, Recorder, Trial
+from .child import HERE, Record, Send, in_child, write
+from .plugins import WAITING, Recorder, Selection
+from .seeds import SEEDS, fix_seeds
+from .trials import Trials, paths_of
 
-HERE = Path(__file__).parent
 ORDER = json.loads((HERE / "order.json").read_text())
 OPTIONS = [
     *("-c", str(HERE / "pytest.ini"), "--rootdir=.", "--confcutdir=.", "--capture=sys"),
@@ -30,11 +28,6 @@ OPTIONS = [
     *("-qq", "--tb=short", "--continue-on-collection-errors", "-o", "markers=requirement"),
 ]
 STARTUP_SECONDS = 120
-
-
-def write(record: Record) -> None:
-    with (HERE / "records.jsonl").open("a") as file:
-        file.write(json.dumps(record) + "\n")
 
 
 def run_tests(paths: list[str], timeout: float) -> str | None:
@@ -77,45 +70,12 @@ def _record(paths: list[str], done: set[str], limit: float, send: Send) -> Recor
     return Recorder(send, done, limit).run([*OPTIONS, *paths])
 
 
-def run_trial(trial: Record, timeout: float) -> None:
-    tests = trial["tests"]
-    with replaced(trial["files"]):
-        # Tests that fail on their own would seem to kill every mutant.
-        clean = face(trial["key"], tests, timeout * len(tests))
-        if clean["fate"] == "survived":
-            for mutant in trial["mutants"]:
-                with replaced(mutant["files"]):
-                    face(mutant["key"], tests, 1 + 5 * clean["cpu"], 10 + 20 * clean["wall"])
-
-
-def face(key: str, tests: list[str], cpu: float, wall: float | None = None) -> Record:
-    write({"event": "begun", "key": key})
-    paths = list(dict.fromkeys(test.partition("::")[0] for test in tests))
-    arguments = [*OPTIONS, "--assert=plain", "--tb=no", *paths]
-    started, silence = time.monotonic(), wall or cpu
-    *_, last = in_child(lambda _: Trial(tests).run(arguments), silence, silence, cpu)
-    fate = last.get("fate") or ("timed_out" if last["timed_out"] else "crashed")
-    write({"event": "fate", "key": key, "fate": fate})
-    return {**last, "fate": fate, "wall": time.monotonic() - started}
-
-
-@contextlib.contextmanager
-def replaced(files: dict[str, str]) -> Iterator[None]:
-    originals = {path: Path(path).read_bytes() for path in files}
-    for path, text in files.items():
-        Path(path).write_text(text)
-    yield
-    for path, data in originals.items():
-        Path(path).write_bytes(data)
-
-
 def warm_up() -> None:
     """Imports once what every child needs. The repository's own code stays unimported."""
-    if "trials" in ORDER:
+    if "mutants" in ORDER:
         for name in ORDER["imports"]:
             with contextlib.suppress(Exception):
                 importlib.import_module(name)
-        pytest.main([*OPTIONS, "--assert=plain", "--noconftest", str(HERE)])
     gc.freeze()
     gc.enable()
 
@@ -129,9 +89,14 @@ def main() -> None:
         elif importlib.util.find_spec("anyio"):
             OPTIONS.append("-panyio.pytest_plugin")
     warm_up()
-    for trial in ORDER.get("trials", []):
-        run_trial(trial, ORDER["timeout"])
-    write({"event": "end", "broken": run_tests(ORDER.get("paths", []), ORDER["timeout"])})
+    untraced = [*OPTIONS, "--assert=plain", "--tb=no"]
+    if "mutants" in ORDER:
+        Trials(ORDER, untraced, write).run()
+    elif "survivors" in ORDER:
+        fix_seeds(SEEDS[0])
+        pytest.main([*untraced, *paths_of(ORDER["tests"])], [Selection(ORDER["tests"])])
+    else:
+        write({"event": "end", "broken": run_tests(ORDER["paths"], ORDER["timeout"])})
 
 
 if __name__ == "__main__":

@@ -6,21 +6,28 @@ import select
 import signal
 import traceback
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, NoReturn
 
 Record = dict[str, Any]
 Send = Callable[[Record], None]
 
+HERE = Path(__file__).parent
 
-def in_child(
-    task: Callable[[Send], Record], silence: float, startup: float, cpu: float = 0
-) -> Iterator[Record]:
+
+def write(record: Record) -> None:
+    """Adds to what the runner hands back."""
+    with (HERE / "records.jsonl").open("a") as file:
+        file.write(json.dumps(record) + "\n")
+
+
+def in_child(task: Callable[[Send], Record], silence: float, startup: float) -> Iterator[Record]:
     """Yields what the task sends. The last record's event is `finished` or `died`."""
     reader, writer = os.pipe()
     pid = os.fork()
     if pid == 0:
         os.close(reader)
-        _serve(task, writer, cpu)
+        _serve(task, writer)
     os.close(writer)
     pending, wait, finished = b"", startup, False
     while not finished and (ready := select.select([reader], [], [], wait)[0]):
@@ -41,15 +48,13 @@ def in_child(
         yield {"event": "died", "timed_out": timed_out, "how": how}
 
 
-def _serve(task: Callable[[Send], Record], writer: int, cpu: float) -> NoReturn:
+def _serve(task: Callable[[Send], Record], writer: int) -> NoReturn:
     try:
         pipe = os.fdopen(writer, "w")
 
         def send(record: Record) -> None:
             print(json.dumps(record), file=pipe, flush=True)
 
-        # Processor time, so that a busy machine does not change a mutant's fate.
-        signal.setitimer(signal.ITIMER_PROF, cpu)
         silent = os.open(os.devnull, os.O_WRONLY)
         os.dup2(silent, 1)
         send({**task(send), "event": "finished"})

@@ -1,4 +1,4 @@
-"""The pytest plugins: one records a run of the tests, the other decides a mutant's fate."""
+"""The pytest plugins: one records a run of the tests, the other runs some of them again."""
 
 import contextlib
 import io
@@ -7,8 +7,6 @@ import signal
 import sys
 import tempfile
 import threading
-import time
-import traceback
 from collections.abc import Callable, Generator
 from pathlib import Path
 from types import FrameType
@@ -17,6 +15,7 @@ from typing import Any
 import pytest
 
 from .child import Record, Send
+from .seeds import SEEDS, fix_seeds
 
 ROOT = f"{Path.cwd()}/"
 SOURCE = f"{ROOT}src/"
@@ -58,6 +57,7 @@ class Recorder:
     def run(self, arguments: list[str]) -> Record:
         signal.signal(signal.SIGALRM, self._interrupt)
         signal.signal(signal.SIGPROF, self._interrupt)
+        fix_seeds(SEEDS[0])
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             code = pytest.main(arguments, [self])
         if code == pytest.ExitCode.INTERRUPTED or self.result:
@@ -122,6 +122,7 @@ class Recorder:
         self.send({**test, "event": "running"})
         self.result, self.lines = {"outcome": "skipped"}, {}
         self.events = 0
+        fix_seeds(f"{SEEDS[0]} {item.nodeid}")
         signal.setitimer(signal.ITIMER_PROF, self.limit)
         signal.setitimer(signal.ITIMER_REAL, self.limit * WAITING)
         threading.settrace(self._trace)
@@ -137,7 +138,8 @@ class Recorder:
         executed = {
             path.removeprefix(ROOT): sorted(self.lines[path]) for path in sorted(self.lines)
         }
-        self.send({**test, **self.result, "executed": executed, "timed_out": self.timed_out})
+        traced = {"executed": executed, "steps": self.events, "timed_out": self.timed_out}
+        self.send({**test, **self.result, **traced})
         self.result = {}
         if self.timed_out:
             item.session.shouldfail = "The rest run in a fresh process."
@@ -187,42 +189,15 @@ class Recorder:
             self.result = {"outcome": "passed"}
 
 
-class Trial:
-    def __init__(self, tests: list[str]) -> None:
-        self.unpassed = set(tests)
-        self.crashed = self.killed = False
+class Selection:
+    """Runs only these tests, each with the seeds that it had against the mutants."""
 
-    def run(self, arguments: list[str]) -> Record:
-        pytest.main(arguments, [self])
-        fate = "crashed" if self.crashed or self.unpassed else "survived"
-        return {"fate": "killed" if self.killed else fate, "cpu": time.process_time()}
+    def __init__(self, tests: list[str]) -> None:
+        self.tests = set(tests)
 
     def pytest_collection_modifyitems(self, items: list[pytest.Item]) -> None:
-        items[:] = [item for item in items if item.nodeid in self.unpassed]
+        items[:] = [item for item in items if item.nodeid in self.tests]
 
     @pytest.hookimpl(tryfirst=True)
-    def pytest_runtest_makereport(
-        self, item: pytest.Item, call: pytest.CallInfo[None]
-    ) -> pytest.TestReport:
-        if call.excinfo is None:
-            if call.when == "call":
-                self.unpassed.discard(item.nodeid)
-        elif _is_assertion(call.excinfo.value):
-            self.killed = True
-            item.session.shouldfail = "The mutant is killed."
-        else:
-            self.crashed = True
-        # pytest's own report would spend most of a mutant's time on formatting the traceback.
-        outcome: Any = "failed" if call.excinfo else "passed"
-        when: Any = call.when
-        return pytest.TestReport(item.nodeid, item.location, {}, outcome, None, when)
-
-
-def _is_assertion(error: BaseException) -> bool:
-    """Whether a test made this assertion, and not the code under test."""
-    if isinstance(error, BaseExceptionGroup):
-        return any(map(_is_assertion, error.exceptions))
-    paths = [frame.f_code.co_filename for frame, _ in traceback.walk_tb(error.__traceback__)]
-    innermost = next((path for path in reversed(paths) if path.startswith(ROOT)), "")
-    is_failure = isinstance(error, AssertionError | pytest.fail.Exception)
-    return is_failure and innermost.startswith(f"{ROOT}tests/")
+    def pytest_runtest_setup(self, item: pytest.Item) -> None:
+        fix_seeds(f"{SEEDS[0]} {item.nodeid}")

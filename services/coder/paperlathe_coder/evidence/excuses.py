@@ -1,0 +1,48 @@
+"""Decides which surviving mutants are harmless, from what they did to real calls."""
+
+from paperlathe.report import Mutant
+from paperlathe_coder.evidence.program import Trace
+from paperlathe_coder.evidence.results import Trial, Trials
+
+UNCHANGED = "It changes no result of its function, in the quick run or in the tests."
+CANCELS = "It changes no result of its function in the tests, so its effect cancels out."
+NEVER_RUN = "Neither the quick run nor any test reaches its line."
+_ALWAYS_FELT = ("scale", "constant", "boundary")
+"""Special inputs, such as a symmetric matrix, cannot hide these, so the tests' calls suffice."""
+
+
+def survivors_of(trials: Trials) -> list[Trial]:
+    return [trial for own in trials.values() for trial in own if trial.may_be_excused]
+
+
+def needs_tests(trial: Trial, program: Trace | None) -> bool:
+    """Whether its excuse now hangs on what it does to the tests' calls."""
+    return trial.is_reached and bool(_excuse_in(program, trial))
+
+
+def excused(trials: Trials, program: Trace | None, tests: Trace) -> dict[str, list[Mutant]]:
+    return {
+        id: [_judged(trial, program, tests) for trial in own if not trial.is_void]
+        for id, own in trials.items()
+    }
+
+
+def _judged(trial: Trial, program: Trace | None, tests: Trace) -> Mutant:
+    if not trial.may_be_excused:
+        return trial.mutant
+    if program and program.result_for(trial.edit) == "crashed":
+        # The program's own shapes rule it out, so it is no mistake that could have been made.
+        return trial.with_fate("crashed").mutant
+    if trial.is_reached and tests.result_for(trial.edit) != "same":
+        return trial.mutant
+    return trial.mutant.model_copy(update={"excuse": _excuse_in(program, trial)})
+
+
+def _excuse_in(program: Trace | None, trial: Trial) -> str:
+    """The excuse that it gets if the tests' calls show no difference either."""
+    if program and (program.failure or trial.block in program.blocks):
+        is_same = not program.failure and program.result_for(trial.edit) == "same"
+        return UNCHANGED if is_same and (trial.is_reached or trial.leeway == "if_harmless") else ""
+    if trial.is_reached:
+        return CANCELS if trial.kind in _ALWAYS_FELT else ""
+    return NEVER_RUN if trial.leeway == "if_harmless" else ""

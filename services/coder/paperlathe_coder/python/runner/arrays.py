@@ -1,0 +1,59 @@
+"""What mutants call, where NumPy, PyTorch, JAX and plain Python each have their own spelling."""
+
+import itertools
+import statistics
+import sys
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+changed: set[bool] = set()
+"""Whether the calls so far could change their value. A vector has no transpose, for one."""
+
+
+def transpose(value: Any) -> Any:
+    if getattr(value, "ndim", 0) > 1:
+        return _changed(value.swapaxes(-1, -2))
+    if isinstance(value, list | tuple) and value and isinstance(value[0], list | tuple):
+        return _changed(type(value)(type(value[0])(row) for row in zip(*value, strict=True)))
+    return _unchanged(value)
+
+
+def interleave(value: Any) -> Any:
+    """The same shape and numbers, as if a reshape had stood in for a transpose."""
+    if getattr(value, "ndim", 0) < 3:
+        return _unchanged(value)
+    first, second, third, *rest = value.shape
+    return _changed(value.reshape(first, third, second, *rest).swapaxes(1, 2))
+
+
+def detach(value: Any) -> Any:
+    if hasattr(value, "detach"):
+        return _changed(value.detach()) if value.is_floating_point() else _unchanged(value)
+    if type(value).__module__.startswith("jax"):
+        return _changed(sys.modules["jax"].lax.stop_gradient(value))
+    return _unchanged(value)
+
+
+def mean(values: Iterable[Any]) -> Any:
+    items = list(values)
+    return sum(items) / max(len(items), 1)
+
+
+def median(values: Any) -> float:
+    return float(
+        statistics.median(values.flatten().tolist() if hasattr(values, "ndim") else values)
+    )
+
+
+def once(items: Iterable[Any]) -> Iterator[Any]:
+    return itertools.islice(items, 1)
+
+
+def _changed(value: Any) -> Any:
+    changed.add(True)
+    return value
+
+
+def _unchanged(value: Any) -> Any:
+    changed.add(False)
+    return value

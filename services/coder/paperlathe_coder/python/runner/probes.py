@@ -1,0 +1,101 @@
+"""What instrumented code reports to. Each fact is written once, by whichever process finds it."""
+
+import functools
+import json
+import numbers
+import sys
+from collections import Counter
+from collections.abc import Callable, Mapping
+from types import FunctionType
+from typing import Any, TypeVar
+
+from .child import HERE, write
+from .comparison import Call, compare
+
+T = TypeVar("T")
+
+ORDER = json.loads((HERE / "order.json").read_text())
+MAX_VALUES = 64
+"""Different numbers that are reported from one place."""
+SAMPLED_CALLS = {1, 2, 5, 25, 125, 625}
+"""Of the calls from one line. The first alone would mostly see a state of zeros."""
+EFFORT = 36
+"""For one mutant. A sampled call costs 1, and 3 if it reaches the mutant's line."""
+
+_is_comparing = False
+_values: dict[str, set[float]] = {}
+_latest: dict[str, object] = {}
+_lost: set[str] = set()
+"""Requirements that have a survivor which makes a difference, so that no excuse can help them."""
+
+
+class _Blocks(dict[str, None]):
+    def __missing__(self, block: str) -> None:
+        self[block] = None
+        if not _is_comparing:
+            write({"event": "ran", "block": block})
+
+
+ran = _Blocks()
+
+
+def saw(place: str, value: T) -> T:
+    if _latest.get(place) is not value and not _is_comparing:
+        _latest[place] = value if isinstance(value, int | float | tuple) else None
+        seen = _values.setdefault(place, set())
+        if len(seen) < MAX_VALUES and (new := set(_numbers_in(value)) - seen):
+            seen |= new
+            write({"event": "saw", "place": place, "values": sorted(new)})
+    return value
+
+
+def _numbers_in(value: Any, depth: int = 2) -> list[float]:
+    if isinstance(value, numbers.Real):
+        return [float(value)] if abs(float(value)) < float("inf") else []
+    items = list(value.values()) if isinstance(value, Mapping) else value
+    if depth and isinstance(items, list | tuple) and len(items) <= MAX_VALUES:
+        return [number for item in items for number in _numbers_in(item, depth - 1)]
+    return []
+
+
+def compared(key: str) -> Callable[[FunctionType], Callable[..., Any]]:
+    """Has some of a function's calls repeated with each of its surviving mutants."""
+    mutants = [mutant for mutant in ORDER["survivors"] if mutant["function"] == key]
+    calls: Counter[tuple[object, int]] = Counter()
+    samples: Counter[str] = Counter()
+
+    def sample(function: FunctionType, arguments: Any) -> None:
+        global _is_comparing, ran
+        wanted = [m for m in mutants if samples[m["edit"]] < EFFORT and set(m["of"]) - _lost]
+        if not wanted:
+            return
+        samples.update(mutant["edit"] for mutant in wanted)
+        _is_comparing, outer, ran = True, ran, _Blocks()
+        try:
+            results = list(compare(Call(function, arguments, ORDER["texts"], _take_blocks), wanted))
+        finally:
+            _is_comparing, ran = False, outer
+        for mutant, result in results:
+            write({"event": "compared", "edit": mutant["edit"], "result": result})
+            samples[mutant["edit"]] += 2 if result == "same" else EFFORT
+            _lost.update(mutant["of"] if result == "differs" else ())
+
+    def decorate(function: FunctionType) -> Callable[..., Any]:
+        @functools.wraps(function)
+        def wrapper(*positional: Any, **named: Any) -> Any:
+            if not _is_comparing:
+                caller = sys._getframe(1)
+                calls[caller.f_code, caller.f_lasti] += 1
+                if calls[caller.f_code, caller.f_lasti] in SAMPLED_CALLS:
+                    sample(function, (positional, named))
+            return function(*positional, **named)
+
+        return wrapper
+
+    return decorate
+
+
+def _take_blocks() -> list[str]:
+    blocks = list(ran)
+    ran.clear()
+    return blocks
