@@ -39,6 +39,8 @@ def describe(event: ev.Event) -> tuple[str, str] | None:
             return "ingest", f"done: {event.title}"
         case ev.Segmented():
             return "segment", "done"
+        case ev.Transcribed():
+            return "transcribe", f"done: {count(event.blocks, 'block')}"
         case ev.Mined():
             return "mine", "done"
         case ev.PlanProposed():

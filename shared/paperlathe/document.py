@@ -34,6 +34,7 @@ SegmentRole = Literal[
 ]
 CellRole = Literal["head", "section", "label", "data"]
 """A `section` has a row to itself and names the rows under it. A `label` names its own rows."""
+TRANSCRIBED = "*Transcribed by a model from a picture of the page.*"
 LONGEST_REPEATED = 60
 """In characters: a longer text that spans columns is a remark, which Markdown gives once."""
 
@@ -138,6 +139,8 @@ class Block(Value):
     grids: tuple[Grid, ...] = ()
     """A table's structure, from which its text is made: one grid, or one for each sub-table.
     Empty for a table that is only a picture, or that an earlier release read."""
+    transcribed: bool = False
+    """A model wrote the text from the crop, in place of the reader's. It stays doubtful."""
 
     def find_cells(self, heads: Sequence[str] = (), labels: Sequence[str] = ()) -> list[Cell]:
         """`Grid.find` over all the grids."""
@@ -145,6 +148,10 @@ class Block(Value):
 
     @property
     def markdown(self) -> str:
+        return f"{self._content}\n\n{TRANSCRIBED}" if self.transcribed else self._content
+
+    @property
+    def _content(self) -> str:
         match self.kind:
             case "title":
                 return f"# {self.text}"

@@ -66,6 +66,15 @@ class Mined(Fact):
     mined: Digest
 
 
+class Transcribed(Fact):
+    """A model transcribed doubtful blocks. This document takes the place of the ingested one."""
+
+    type: Literal["transcribed"] = "transcribed"
+    document: Digest
+    blocks: int
+    """How many were transcribed. All blocks keep their ids."""
+
+
 class PlanProposed(Fact):
     type: Literal["plan_proposed"] = "plan_proposed"
     round: int
@@ -295,6 +304,7 @@ Event = Annotated[
     | Ingested
     | Segmented
     | Mined
+    | Transcribed
     | PlanProposed
     | PlanDecided
     | CodeReady

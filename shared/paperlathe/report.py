@@ -239,6 +239,18 @@ class Research(Value):
     """Findings that their source did not bear out. The report does not use them."""
 
 
+class DoubtfulBlock(Value):
+    """A part of the source that the reader was unsure of."""
+
+    block: str
+    name: str
+    page: int | None = None
+    transcribed: bool = False
+    """A model transcribed it from its picture."""
+    cited_by: list[str] = []
+    """The requirements and claims that rest on it."""
+
+
 class Report(Stored):
     title: str = ""
     outcome: Outcome
@@ -250,6 +262,7 @@ class Report(Stored):
     problems: list[Problem] = []
     warnings: list[str] = []
     set_aside: list[SetAside] = []
+    doubtful: list[DoubtfulBlock] = []
     changed_tests: list[Change] = []
     changed_contracts: list[Change] = []
     tests: dict[TestOutcome, int] = {}

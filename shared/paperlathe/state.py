@@ -130,6 +130,8 @@ def _apply(state: JobState, record: ev.Record) -> None:
             state.segments, state.mined = event.segments, event.mined
         case ev.Ingested():
             state.document, state.title = event.document, event.title
+        case ev.Transcribed():
+            state.document = event.document
         case ev.Segmented():
             state.segments = event.segments
         case ev.Mined():

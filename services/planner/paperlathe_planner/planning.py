@@ -10,7 +10,8 @@ from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Module
 from paperlathe.plan_checks import contract_fault
 from paperlathe.request import JobRequest
-from paperlathe.retrieval.excerpts import passage_parts, requirement_lines, with_ids
+from paperlathe.retrieval.excerpts import CONTEXT, passage_parts, requirement_lines, with_ids
+from paperlathe.retrieval.figures import FOR_PLANNER, figure_parts, figures_for, method_figures
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe_planner.byline import front_matter
@@ -77,6 +78,9 @@ class _Planner:
     reader: PlanReader
 
     async def plan(self, purpose: str, extra: list[Part]) -> CodePlan:
+        figures = figures_for(self.document, self.reader.found.requirements)
+        figures += [each for each in method_figures(self.document.blocks) if each not in figures]
+        extra = [*await figure_parts(self.job, figures[:FOR_PLANNER], CONTEXT), *extra]
         try:
             plan = await self.model.ask("planner", purpose, self._prompt(extra), self.reader.read)
         except CutOff:

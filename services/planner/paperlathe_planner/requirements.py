@@ -8,6 +8,7 @@ from paperlathe.document import Block, Document, Segments
 from paperlathe.errors import BadReply
 from paperlathe.model import CutOff, Model, Part, Prompt, Templates, TooLong, estimate_tokens
 from paperlathe.retrieval.excerpts import crops_of, with_ids
+from paperlathe.retrieval.figures import figure_parts, method_figures
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
@@ -112,9 +113,10 @@ class _Reader:
             kind=self.request.kind,
         )
         doubtful = await crops_of(self.job, [block for block in blocks if block.doubtful], drop=1)
+        figures = await figure_parts(self.job, method_figures(blocks), drop=2)
         return Prompt(
             PROMPTS.render(f"requirements_{self.request.kind}"),
-            [Part(f"<document>\n{with_ids(blocks)}</document>"), *doubtful, Part(task)],
+            [Part(f"<document>\n{with_ids(blocks)}</document>"), *doubtful, *figures, Part(task)],
         )
 
 

@@ -108,6 +108,13 @@ class Model:
         replayed = (await self._calls.model_name(role)).startswith(REPLAY)
         return not replayed or await self.has_reply(role, purpose)
 
+    async def can_see(self, role: str) -> bool:
+        """False if the model is listed as taking no pictures, or has refused them."""
+        name = await self._calls.model_name(role)
+        if name.startswith(REPLAY):
+            return True
+        return "images" not in (await profile_of(self._calls.job.settings, name)).lacking
+
     async def outside_tools(self, role: str) -> list[Tool]:
         """The MCP tools that the role may use. Their results are stored like replies."""
         return await outside_tools(self._calls, role)

@@ -33,5 +33,8 @@ class ReadingSettings(Section):
     """The resident memory of one conversion, over all its processes."""
     read_slots: int | None = Field(None, ge=1)
     """Conversions at once in a process; by default one a core."""
+    max_transcriptions: int = Field(32, ge=0)
+    """Doubtful equations, tables and algorithms that a paper job has a model transcribe from their
+    pictures, eight to a call. With 0 they stand as read."""
     segment_tokens: int = Field(1500, ge=50)
     """The size that a segment is kept to. An algorithm or a table is never cut to fit."""

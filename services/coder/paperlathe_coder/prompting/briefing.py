@@ -11,6 +11,7 @@ from paperlathe.mining import Findings, Snippet
 from paperlathe.model import Part, Templates
 from paperlathe.plan import Module, Requirement
 from paperlathe.retrieval.excerpts import cited_blocks, crops_of, passage_parts, requirement_lines
+from paperlathe.retrieval.figures import FOR_WRITER, figure_parts, figures_for
 from paperlathe.retrieval.snippets import SnippetIndex
 from paperlathe_coder.context import StepContext, contract_of, text_of
 from paperlathe_coder.evidence import Files
@@ -85,6 +86,12 @@ async def source_parts(
         *await crops_of(context.job, pictured, CROP),
         Part(f"# Requirements\n\n{requirement_lines(requirements)}"),
     ]
+
+
+async def diagram_parts(context: StepContext, requirements: Sequence[Requirement]) -> list[Part]:
+    """Pictures of the figures that define what the requirements ask for."""
+    figures = figures_for(await context.document(), requirements)[:FOR_WRITER]
+    return await figure_parts(context.job, figures, CROP)
 
 
 async def snippet_parts(context: StepContext, requirements: Sequence[Requirement]) -> list[Part]:

@@ -13,6 +13,7 @@ from paperlathe_coder.checks.diagnose import SCREENSHOT
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files, outcome_of
 from paperlathe_coder.repair.loop import Repair
+from paperlathe_coder.reporting.doubts import doubt_warnings, doubtful_blocks
 from paperlathe_coder.results import Checked, Diagnosis, Installed
 
 NOT_RUN = (
@@ -43,6 +44,7 @@ async def make_report(
     copies = await asyncio.to_thread(verbatim_copies, files, findings)
     nothing_written = not any(module.path in files for module in plan.modules)
     models = sorted({call.model for call in state.calls.values()})
+    doubtful = doubtful_blocks(await context.document(), plan)
     return Report(
         title=state.title,
         outcome="failed" if nothing_written else outcome_of(traced, problems),
@@ -52,7 +54,8 @@ async def make_report(
         open_questions=plan.open_questions,
         requirements=traced,
         problems=problems,
-        warnings=[*sorted(state.warnings), *_borrowings(copies)],
+        warnings=[*sorted(state.warnings), *_borrowings(copies), *doubt_warnings(doubtful)],
+        doubtful=doubtful,
         set_aside=plan.set_aside,
         changed_tests=[change for each in results.values() for change in each.changed_tests],
         changed_contracts=[

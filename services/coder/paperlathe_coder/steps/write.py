@@ -34,6 +34,7 @@ async def write_code(context: StepContext) -> StepDone:
             *briefing.project_parts(context),
             *briefing.dependency_parts(context, {}),
             *await briefing.snippet_parts(context, requirements),
+            *await briefing.diagram_parts(context, requirements),
             *await briefing.source_parts(context, requirements),
             briefing.contract_part(module, {}),
             *_quick_run_parts(context),

@@ -2,7 +2,7 @@
 
 import { h } from "./dom.js";
 import { ENDINGS } from "./steps.js";
-import { elapsed } from "./words.js";
+import { count, elapsed } from "./words.js";
 
 const DECISIONS = { approve: "approved", revise: "sent back", replace: "replaced" };
 const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
@@ -15,6 +15,7 @@ const LINES = {
   ],
   forked: (event) => ["job", `Forked from ${event.parent}`],
   ingested: (event) => ["read", `Read ${event.title || "the source"}`],
+  transcribed: (event) => ["read", `A model transcribed ${count(event.blocks, "block")}`],
   plan_proposed: (event) => [
     "plan",
     `Round ${event.round} ${event.needs_review ? "awaits review" : "is ready"}`,

@@ -28,6 +28,7 @@ export function blockElement(parts, { block, html, caption }) {
     caption && rendered("p.caption", caption),
     rendered(`${depth ? `h${depth}` : "div"}.body`, html),
     block.kind === "equation" && block.label && h("span.number", `(${block.label})`),
+    block.transcribed && h("p.caption", "Transcribed by a model from a picture of the page."),
     block.crop && (block.kind === "figure" || block.doubtful) && printed(parts, block),
   );
 }
