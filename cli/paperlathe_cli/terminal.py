@@ -9,21 +9,21 @@ import click
 _ACTIVE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
-def inert(text: str) -> str:
+def terminal_safe(text: str) -> str:
     return _ACTIVE.sub("\ufffd", text.replace("\r\n", "\n"))
 
 
 def one_line(text: str, width: int = 300) -> str:
-    line = inert(" ".join(text.split()))
+    line = terminal_safe(" ".join(text.split()))
     return line if len(line) <= width else line[: width - 1] + "…"
 
 
 def say(text: str = "") -> None:
     """For the user, on stderr."""
-    print(inert(text), file=sys.stderr, flush=True)
+    print(terminal_safe(text), file=sys.stderr, flush=True)
 
 
 def emit(text: str) -> None:
     """A result, on stdout: always UTF-8, and unaltered unless a terminal is reading."""
-    text = inert(text) if sys.stdout.isatty() else text
+    text = terminal_safe(text) if sys.stdout.isatty() else text
     click.echo(text.removesuffix("\n").encode(errors="replace"))

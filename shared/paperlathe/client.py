@@ -60,6 +60,7 @@ class Client:
         self.close()
 
     def close(self) -> None:
+        """Close the connections. Leaving a `with` block does so too."""
         self._http.close()
 
     def submit(
@@ -72,6 +73,12 @@ class Client:
         reference_archives: Sequence[Attachment] = (),
         idempotency_key: str | None = None,
     ) -> api.JobView:
+        """Start a job and return at once; `wait` gives its outcome.
+
+        A source is a path, a URL, a DOI, an arXiv id or `(name, bytes)`. `text` is a source typed
+        in place, `question` is for a research job, and `reference_archives` are tar or zip files
+        of code to learn from. A repeated `idempotency_key` returns the first job and starts none.
+        """
         fields: dict[str, Any] = {"kind": kind, "text": text, "question": question}
         fields |= (options or JobOptions()).model_dump(exclude_defaults=True, exclude_none=True)
         parts: list[FormPart] = [
@@ -86,10 +93,12 @@ class Client:
             return self._ask(api.JobView, "POST", "/v1/jobs", files=parts, headers=headers)
 
     def demo(self, options: JobOptions | None = None) -> api.JobView:
+        """Start the bundled example, which replays recorded replies and needs no model."""
         body = (options or JobOptions()).model_dump() | {"demo": True}
         return self._ask(api.JobView, "POST", "/v1/jobs", json=body)
 
     def job(self, job: str) -> api.JobView:
+        """The job's present status, stage, usage and warnings."""
         return self._ask(api.JobView, "GET", _route(job))
 
     def jobs(self, page_size: int = 50) -> Iterator[api.JobView]:
@@ -141,21 +150,26 @@ class Client:
         return self.job(job)
 
     def plan(self, job: str) -> api.PlanView:
+        """The latest plan, with its review round and estimated cost."""
         return self._ask(api.PlanView, "GET", _route(job, "plan"))
 
     def approve(self, job: str, *, round: int | None = None) -> api.JobView:
+        """Let the plan that awaits review run. With `round`, a later plan raises `Conflict`."""
         return self._post(job, "plan", api.Decision, decision="approve", round=round)
 
     def revise(self, job: str, feedback: str, *, round: int | None = None) -> api.JobView:
+        """Have the plan that awaits review changed as `feedback` says, and proposed again."""
         fields = {"decision": "revise", "feedback": feedback, "round": round}
         return self._post(job, "plan", api.Decision, **fields)
 
     def replace_plan(
         self, job: str, plan: CodePlan | ResearchPlan, *, round: int | None = None
     ) -> api.JobView:
+        """Run this plan in place of the one that awaits review."""
         return self._post(job, "plan", api.Decision, decision="replace", plan=plan, round=round)
 
     def cancel(self, job: str) -> api.JobView:
+        """Stop the job. Its finished work is kept, and `fork` can carry on from it."""
         return self._ask(api.JobView, "POST", _route(job, "cancel"))
 
     def fork(
@@ -169,22 +183,32 @@ class Client:
         max_cost: float | None = None,
         review: bool | None = None,
     ) -> api.JobView:
+        """Start a new job that reuses this one's finished work.
+
+        `start` names the stage or step to do again; by default the fork carries on where the job
+        stopped. An option that is left out stays as it was.
+        """
         fields = {"model": model, "max_calls": max_calls, "max_cost": max_cost, "review": review}
         return self._post(job, "fork", api.Fork, start=start, plan=plan, **fields)
 
     def delete(self, job: str) -> None:
+        """Erase the job and its files for good."""
         self._get("DELETE", _route(job))
 
     def report(self, job: str) -> Report:
+        """The job's report: its outcome, and the evidence for each requirement or claim."""
         return self._ask(Report, "GET", _route(job, "report"))
 
     def report_text(self, job: str, format: Literal["md", "html", "json"] = "md") -> str:
+        """The report as the text of a Markdown, HTML or JSON file."""
         return self._get("GET", _route(job, "report"), params={"format": format}).decode()
 
     def files(self, job: str) -> list[str]:
+        """The paths of the job's results, as `file` takes them."""
         return self._ask(api.FileList, "GET", _route(job, "files")).files
 
     def file(self, job: str, path: str) -> bytes:
+        """The content of one of the paths that `files` lists."""
         return self._get("GET", _route(job, "files", path))
 
     def archive(self, job: str) -> bytes:
@@ -202,6 +226,7 @@ class Client:
         return unpack(io.BytesIO(self._get("GET", _route(job, "recording"))), Path(folder))
 
     def document(self, job: str) -> api.DocumentView:
+        """The job's sources as they were read: Markdown, blocks, segments and references."""
         return self._ask(api.DocumentView, "GET", _route(job, "document"))
 
     def crop(self, job: str, block: str) -> bytes:
@@ -209,9 +234,11 @@ class Client:
         return self._get("GET", _route(job, "crops", block))
 
     def document_html(self, job: str) -> api.DocumentHtml:
+        """The document as HTML that is safe to show."""
         return self._ask(api.DocumentHtml, "GET", _route(job, "html", "document"))
 
     def prose_html(self, job: str) -> api.ProseHtml:
+        """The sentences of the plan and the report as HTML that is safe to show."""
         return self._ask(api.ProseHtml, "GET", _route(job, "html", "prose"))
 
     def requirement_html(self, job: str, requirement: str) -> api.RequirementHtml:
@@ -220,9 +247,11 @@ class Client:
         return self._ask(api.RequirementHtml, "GET", route)
 
     def file_html(self, job: str, path: str) -> api.FileHtml:
+        """One of the job's files as highlighted HTML that is safe to show."""
         return self._ask(api.FileHtml, "GET", _route(job, "html", "files", path))
 
     def models(self) -> api.Offer:
+        """The models and budgets that the operator allows."""
         return self._ask(api.Offer, "GET", "/v1/models")
 
     def check(self) -> None:

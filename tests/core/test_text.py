@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from paperlathe.net.locator import arxiv_id, is_remote
+from paperlathe.settings import load_settings
 from paperlathe.text import decode, is_binary, printable
 from paperlathe_ingest.latex.files import Files
 
@@ -58,6 +59,14 @@ def test_a_declaration_in_the_file_counts_unless_it_is_valid_unicode(head, encod
 def test_inputenc_holds_for_every_file_of_a_paper():
     main = b"% \\usepackage[utf8]{inputenc}\r\\usepackage[latin1,latin9]{inputenc}"
     assert Files({"main.tex": main, "a.tex": b"5 \xa4"}, "main.tex").text("a.tex") == "5 €"
+
+
+@pytest.mark.parametrize(("encoding", "ending"), [("utf-16", "\r\n"), ("cp1252", "\r")])
+def test_a_settings_file_is_decoded_like_any_text(tmp_path, monkeypatch, encoding, ending):
+    monkeypatch.chdir(tmp_path)
+    text = f"# Réglages{ending}max_calls = 40{ending}"
+    (tmp_path / "paperlathe.toml").write_bytes(text.encode(encoding))
+    assert load_settings().max_calls == 40
 
 
 def test_decomposed_accents_are_composed():

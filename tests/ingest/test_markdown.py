@@ -127,3 +127,7 @@ def test_a_pipe_table_becomes_a_grid(tmp_path):
     table = read(source, tmp_path)[0].blocks[-1]
     assert [(c.value, c.spread) for c in table.find_cells(["a | b"], ["Oak"])] == [(2, 1)]
     assert [c.value for c in table.find_cells(["Cost"], ["$|x|$"])] == [3]
+
+
+def test_no_break_spaces_read_as_spaces():
+    assert read_markdown(PAPER.replace(" ", "\xa0")).blocks == read_markdown(PAPER).blocks

@@ -13,7 +13,7 @@ from paperlathe.runtime.backends import open_backends
 from paperlathe.settings import Settings, load_settings
 from paperlathe_cli.flags import api_base_option, model_option, server_option
 from paperlathe_cli.session import connect
-from paperlathe_cli.terminal import emit, inert
+from paperlathe_cli.terminal import emit, terminal_safe
 
 CONNECT_SECONDS = 10
 
@@ -48,7 +48,9 @@ def doctor(model: str | None, api_base: str | None, server: str | None, no_calls
 
 
 def _show(settings: Settings, mark: str, name: str, found: str) -> None:
-    emit(inert(f"{mark:5} {name:8} {settings.redact(found)}").replace("\n", "\n" + " " * 15))
+    emit(
+        terminal_safe(f"{mark:5} {name:8} {settings.redact(found)}").replace("\n", "\n" + " " * 15)
+    )
 
 
 async def _try_models(settings: Settings) -> set[str]:

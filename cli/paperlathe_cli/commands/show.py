@@ -8,7 +8,7 @@ import click
 from paperlathe.api import JobPage, JobView
 from paperlathe_cli.flags import job_argument, json_option, server_option
 from paperlathe_cli.session import connect
-from paperlathe_cli.terminal import emit, inert, one_line, say
+from paperlathe_cli.terminal import emit, one_line, say, terminal_safe
 from paperlathe_cli.wording import dollars, history, listing, plan_lines
 
 
@@ -43,7 +43,7 @@ def status(job: str, plan: bool, server: str | None, as_json: bool) -> None:
         lines = list(_status_lines(view))
         if view.status == "awaiting_review":
             lines += ["", *plan_lines(client.plan(job))]
-    emit(inert("\n".join(lines)))
+    emit(terminal_safe("\n".join(lines)))
 
 
 @click.command()

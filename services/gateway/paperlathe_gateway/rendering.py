@@ -12,9 +12,10 @@ from paperlathe.document import Block, Document
 from paperlathe.errors import InputError, NotFound
 from paperlathe.rendering.evidence import EvidenceRenderer
 from paperlathe.rendering.highlighting import highlight_lines
-from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, printable, text_to_html
+from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, text_to_html
 from paperlathe.rendering.wording import check_tally, fault_tally
 from paperlathe.report import Report
+from paperlathe.text import printable
 from paperlathe_gateway import results
 from paperlathe_gateway.jobs import Caller
 

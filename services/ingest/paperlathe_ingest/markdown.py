@@ -36,6 +36,8 @@ _LONGEST_DISPLAY = 200
 def read_markdown(text: str) -> Reading:
     blocks: list[Block] = []
     text = text.replace("\f", "\n\n").replace("\0", "")
+    # Text that was copied from a web page has no-break spaces, even after `#` and `-`.
+    text = text.replace("\xa0", " ")
     if front := _FRONT_MATTER.match(text):
         blocks += _front_matter(front[1])
         text = text[front.end() :]

@@ -11,8 +11,9 @@ from paperlathe.document import Document
 from paperlathe.rendering import wording
 from paperlathe.rendering.html_templates import html_templates
 from paperlathe.rendering.listings import code_listing, test_listing
-from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, printable
+from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html
 from paperlathe.report import CodeLocation, TestResult, TracedRequirement
+from paperlathe.text import printable
 
 MAX_IMAGE_BYTES = 5 << 20
 _SIGNATURES = {b"\x89PNG\r\n\x1a\n": "png", b"\xff\xd8\xff": "jpeg", b"GIF8": "gif"}

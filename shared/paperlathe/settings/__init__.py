@@ -26,6 +26,7 @@ from paperlathe.settings.model import ModelSettings
 from paperlathe.settings.reading import ReadingSettings
 from paperlathe.settings.research import ResearchSettings
 from paperlathe.settings.sandbox import SandboxSettings
+from paperlathe.text import decode
 
 CONFIG_FILE = Path("paperlathe.toml")
 SECRET_VARIABLE = re.compile(r"(_KEY|_TOKEN|_SECRET|_PASSWORD)$")
@@ -35,10 +36,8 @@ SHORTEST_SECRET = 8
 
 class _ConfigFile(TomlConfigSettingsSource):
     def _read_file(self, file_path: Any) -> dict[str, Any]:
-        data = Path(file_path).read_bytes()
-        wide = data.startswith((b"\xff\xfe", b"\xfe\xff"))
         try:
-            return tomllib.loads(data.decode("utf-16" if wide else "utf-8-sig"))
+            return tomllib.loads(decode(Path(file_path).read_bytes()))
         except ValueError as error:
             raise InputError(f"{file_path} is not valid TOML: {error}. Correct it.") from None
 

@@ -6,8 +6,9 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from paperlathe.document import fenced
-from paperlathe.rendering.markup import code_span, escape_markdown, printable
+from paperlathe.rendering.markup import code_span, escape_markdown
 from paperlathe.report import Report
+from paperlathe.text import printable
 from paperlathe_coder.reporting.summary import summary
 
 # Maths is kept only if a viewer that knows no maths would find no tag, link or cell border in it.

@@ -7,8 +7,8 @@ from markupsafe import Markup
 from paperlathe.document import Document
 from paperlathe.rendering.evidence import EvidenceRenderer, data_url, stylesheet
 from paperlathe.rendering.html_templates import html_templates
-from paperlathe.rendering.markup import printable
 from paperlathe.report import Report
+from paperlathe.text import printable
 from paperlathe_coder.python.source import Files
 from paperlathe_coder.reporting.summary import summary
 
