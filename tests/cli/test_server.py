@@ -71,6 +71,8 @@ def test_flags_become_the_request(paperlathe, settings):
             references=[f"{gateway.url}/repo"], official_code=False, max_cost=2
         )
         assert submitted("run", "paper.md").request.options == JobOptions()
+        request = submitted("build", "A parser.", "--license", "mit", "--allow-unchecked").request
+        assert request.options == JobOptions(license="MIT", allow_unchecked=True)
 
         research = submitted("research", "为什么？", "--source", "code", "--effort", "quick")
         assert (research.request.question, research.request.options.effort) == ("为什么？", "quick")
