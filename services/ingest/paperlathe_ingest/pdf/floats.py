@@ -16,20 +16,24 @@ from paperlathe_ingest.pdf.listings import (
 )
 from paperlathe_ingest.pdf.regions import beside, pictures, ruled_algorithm, ruled_regions
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
-from paperlathe_ingest.pdf.tables import read_table
+from paperlathe_ingest.pdf.tables import lifting
 
 
 def lift_floats(sheet: Sheet) -> None:
+    lifting.lift_sideways(sheet)
     captions = take_captions(sheet)
     waiting = []
     for caption in captions:
-        if caption.name == "Algorithm" and (box := ruled_algorithm(sheet, caption)):
+        if caption.name == "Algorithm" and (box := ruled_algorithm(sheet, caption, captions)):
             _lift(sheet, "algorithm", box, caption)
         else:
             waiting.append(caption)
     ruled = ruled_regions(sheet, captions)
+    placed = lifting.lift_captioned(sheet, captions, ruled)
+    ruled = [region for region in ruled if not any(p.holds(region) for p in sheet.pieces)]
+    waiting = [caption for caption in waiting if caption not in placed]
     for caption in sorted(waiting, key=lambda caption: caption.name == "Figure"):
-        box = beside(sheet, caption, captions, ruled)
+        box = None if caption.name == "Table" else beside(sheet, caption, captions, ruled)
         ruled = [region for region in ruled if not (box and box.holds(region))]
         if box:
             _lift(sheet, _kind(sheet, box, caption), box, caption)
@@ -38,6 +42,7 @@ def lift_floats(sheet: Sheet) -> None:
         else:
             sheet.phrases += caption.lines
     _lift_uncaptioned(sheet, ruled)
+    lifting.lift_bare(sheet)
 
 
 def _inside(sheet: Sheet, box: Box) -> list[Line]:
@@ -50,8 +55,6 @@ def _is_drawn(sheet: Sheet, box: Box) -> bool:
 
 
 def _kind(sheet: Sheet, box: Box, caption: Caption) -> BlockKind:
-    if caption.name == "Table":
-        return "table"
     if caption.name == "Algorithm":
         return "algorithm"
     rows = rows_of(_inside(sheet, box))
@@ -64,14 +67,14 @@ def _lift_uncaptioned(sheet: Sheet, ruled: Sequence[Box]) -> None:
     for box in ruled:
         phrases = _inside(sheet, box)
         levels = levels_of(phrases)
-        if len(levels) < 2 or _is_drawn(sheet, box):
+        if not levels or _is_drawn(sheet, box):
             continue
-        if is_code(rows_of(phrases)):
+        if len(levels) > 1 and is_code(rows_of(phrases)):
             _lift(sheet, "code", box, None)
-        elif is_pseudocode(rows_of(phrases)):
+        elif len(levels) > 1 and is_pseudocode(rows_of(phrases)):
             _lift(sheet, "algorithm", box, None)
         elif sum(len(level) > 1 for level in levels) > 0.5 * len(levels):
-            _lift(sheet, "table", box, None)
+            lifting.lift_uncaptioned(sheet, box)
     for box in pictures(sheet):
         free = not any(piece.holds(box) or box.holds(piece) for piece in sheet.pieces)
         prose = sum(phrase.width > 15 * phrase.size for phrase in _inside(sheet, box))
@@ -80,15 +83,10 @@ def _lift_uncaptioned(sheet: Sheet, ruled: Sequence[Box]) -> None:
 
 
 def _lift(sheet: Sheet, kind: BlockKind, box: Box, caption: Caption | None) -> None:
-    rules = [rule for rule in sheet.rules if box.holds(rule, 1)]
     phrases = sheet.take(box)
     doubtful = any(glyph.unsure for phrase in phrases for glyph in phrase.glyphs)
     if not phrases:
         text, doubtful = "", kind != "figure"
-    elif kind == "table":
-        posts = [post for post in sheet.ink.posts if box.holds(post, 1)]
-        text, ragged = read_table(phrases, rules, posts)
-        doubtful |= ragged
     elif kind == "algorithm":
         text = algorithm_text(rows_of(phrases))
         doubtful |= is_doubtful_algorithm(rows_of(phrases), rules)

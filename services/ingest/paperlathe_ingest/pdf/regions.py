@@ -6,23 +6,37 @@ from itertools import pairwise
 from paperlathe_ingest.pdf.captions import Caption
 from paperlathe_ingest.pdf.columns import column_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, merge_near
-from paperlathe_ingest.pdf.lines import Line, levels_of
+from paperlathe_ingest.pdf.lines import Line, levels_of, rows_of
 from paperlathe_ingest.pdf.sheet import Sheet
 
+INNER_RULE_GAP = 0.9
+"""In ems: steps follow a rule inside a box more closely than text follows the box."""
 
-def ruled_algorithm(sheet: Sheet, caption: Caption) -> Box | None:
+
+def ruled_algorithm(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box | None:
     """The usual style has a rule under the caption and another under the last line."""
     size = sheet.typography.size
     below = [r for r in sheet.rules if r.y > caption.y and r.spans(caption, 2 * size)]
     below.sort(key=lambda rule: rule.y)
     if not below or below[0].y - caption.y1 > 1.2 * size:
         return None
-    first = below[0]
-    for rule in below[1:]:
-        box = Box(first.x0 - size, first.y0, first.x1, rule.y1)
-        if abs(rule.width - first.width) < size and any(box.holds(p) for p in sheet.phrases):
-            return box
-    return None
+    first, found = below[0], None
+    for rule in (rule for rule in below[1:] if abs(rule.width - first.width) < size):
+        box = Box(first.x0 - size, found.y1 if found else first.y0, first.x1, rule.y1)
+        rows = rows_of(phrase for phrase in sheet.phrases if box.holds(phrase))
+        if found and not _goes_on(sheet, box, rows, captions):
+            break
+        if rows:
+            found = Box(box.x0, first.y0, box.x1, box.y1)
+    return found
+
+
+def _goes_on(sheet: Sheet, box: Box, rows: Sequence[Line], captions: Sequence[Caption]) -> bool:
+    """Whether the rule at the top of the box only divides an algorithm."""
+    if not rows or any(box.near(caption, -1) for caption in captions):
+        return False
+    widest = max(rows[0].y0 - box.y0, box.y1 - rows[-1].y1)
+    return widest < INNER_RULE_GAP * sheet.typography.size
 
 
 def ruled_regions(sheet: Sheet, captions: Sequence[Caption]) -> list[Box]:
@@ -69,7 +83,7 @@ def beside(
     sheet: Sheet, caption: Caption, captions: Sequence[Caption], ruled: Sequence[Box]
 ) -> Box | None:
     """What the caption describes: the nearer of what is above it and what is below it."""
-    zone = _zone(sheet, caption, captions)
+    zone = zone_of(sheet, caption, captions)
     solids = list(ruled)
     if caption.name == "Figure":
         shades = [shade for shade in sheet.ink.shades if not _is_background(sheet, shade)]
@@ -114,7 +128,7 @@ def _remoteness(
     return not (solid or tabular), around(side).y_gap(caption)
 
 
-def _zone(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box:
+def zone_of(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box:
     """The strip of the page that the float may fill, short of its neighbours."""
     size, page = sheet.typography.size, sheet.ink.page
     column = column_of(caption, sheet.columns)

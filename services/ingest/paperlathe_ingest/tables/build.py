@@ -74,7 +74,8 @@ def build_grid(
 def _renumbered(cell: RawCell, rows: Sequence[int], columns: Sequence[int]) -> RawCell:
     row, column = bisect_left(rows, cell.row), bisect_left(columns, cell.column)
     down = bisect_left(rows, cell.rows.stop) - row
-    return RawCell(cell.text, row, column, down, bisect_left(columns, cell.columns.stop) - column)
+    across = bisect_left(columns, cell.columns.stop) - column
+    return RawCell(cell.text, row, column, down, across, cell.indent)
 
 
 def _with_paths(
@@ -85,8 +86,7 @@ def _with_paths(
     height: int,
 ) -> tuple[Cell, ...]:
     labels = roles.by_row([cell for cell in body if cell.column < label_columns], height)
-    opening = {cell.row: cell.text for cell in sections}
-    section: list[str] = []
+    outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height)
     cells = []
     for cell in sorted([*heads, *sections, *body], key=lambda cell: (cell.row, cell.column)):
         role: CellRole = "label" if cell.column < label_columns else "data"
@@ -96,9 +96,7 @@ def _with_paths(
             for label in labels[cell.row]
             if label.column < cell.column and _covers(label.rows, cell.rows)
         ]
-        if cell.row in opening:
-            # Of two section rows in a row, the first holds the second.
-            section = [*section[-1:], cell.text] if cell.row - 1 in opening else [cell.text]
+        if cell in sections:
             role, above = "section", []
         elif len(cells) < len(heads):
             role = "head"
@@ -112,7 +110,7 @@ def _with_paths(
                 column_span=cell.column_span,
                 role=role,
                 heads=tuple(above),
-                labels=() if role == "section" else (*section, *beside),
+                labels=(*outline[cell.row], *beside),
                 **(number._asdict() if number else {}),
             )
         )

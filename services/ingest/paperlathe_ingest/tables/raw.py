@@ -18,6 +18,8 @@ class RawCell:
     column: int = 0
     row_span: int = 1
     column_span: int = 1
+    indent: int = 0
+    """In the first column, a label that is indented more than one above it belongs to that one."""
 
     @property
     def rows(self) -> range:
@@ -40,7 +42,7 @@ def place_rows(rows: Sequence[Sequence[RawCell | str]]) -> list[RawCell]:
                 column += 1
             down = max(1, min(cell.row_span, len(rows) - row))
             across = max(1, min(cell.column_span, MAX_COLUMN_SPAN))
-            placed.append(RawCell(cell.text, row, column, down, across))
+            placed.append(RawCell(cell.text, row, column, down, across, cell.indent))
             free_from.update(dict.fromkeys(placed[-1].columns, row + down))
             column += across
     return placed
@@ -57,7 +59,8 @@ def without_overlaps(cells: Iterable[RawCell]) -> list[RawCell]:
             place = max(cell.row, 0), max(cell.column, 0)
             text = f"{starts[place].text} {text}" if place in starts else text
             down = min(cell.rows.stop, height) - place[0]
-            starts[place] = RawCell(text, *place, down, min(cell.column_span, MAX_COLUMN_SPAN))
+            across = min(cell.column_span, MAX_COLUMN_SPAN)
+            starts[place] = RawCell(text, *place, down, across, cell.indent)
     taken, kept = set(starts), []
     for (row, column), cell in sorted(starts.items()):
         across = down = 1

@@ -154,3 +154,34 @@ def _reaches(labels: Sequence[RawCell], start: int, stop: int) -> list[range]:
     reaches = [range(a, b) for a, b in pairwise(edges)]
     fits = edges[-1] == stop and all(row in reach for row, reach in zip(rows, reaches, strict=True))
     return reaches if fits else []
+
+
+def outline(
+    sections: Collection[RawCell], labels: Sequence[RawCell], height: int
+) -> list[tuple[str, ...]]:
+    """For each row, the sections that it is in and the labels that it is indented under.
+
+    A section whose rows are indented ends where the indent does. Any other lasts until the next,
+    unless that follows at once and so is a part of it."""
+    starts = {cell.row: cell for cell in [*labels, *sections]}
+    paths: list[tuple[str, ...]] = []
+    flush: list[RawCell] = []
+    indenting: list[RawCell] = []
+    for row in range(height):
+        cell = starts.get(row)
+        after = starts.get(cell.rows.stop) if cell else None
+        indents = cell and after and cell.column == after.column == 0 and after.indent > cell.indent
+        if cell:
+            indenting = [parent for parent in indenting if parent.indent < cell.indent]
+        if cell in sections and not indents:
+            nested = flush[-1:] if flush and flush[-1].row == row - 1 else []
+            holds = after in sections
+            flush = nested or ([] if holds else flush[:-1])
+        paths.append(
+            tuple(parent.text for parent in [*flush, *indenting] if row >= parent.rows.stop)
+        )
+        if cell and indents:
+            indenting.append(cell)
+        elif cell and cell in sections:
+            flush.append(cell)
+    return paths

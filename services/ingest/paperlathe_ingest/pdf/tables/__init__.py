@@ -1,0 +1,1 @@
+"""Finds printed tables, and reads them into grids."""

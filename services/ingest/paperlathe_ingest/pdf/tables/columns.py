@@ -1,0 +1,270 @@
+"""Finds a table's columns from the gaps that its lines share, and puts each text in them."""
+
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+from typing import NamedTuple
+
+from paperlathe_ingest.pdf.geometry import Box, around, left_to_right
+from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, join_across, misalignment
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+
+# Lengths are in ems.
+WIDEST_SPACE = 0.52
+"""A wider gap is likelier to part two cells than two words. Monospaced type has wider spaces."""
+WIDEST_MONO_SPACE = 0.7
+PLAIN_GAP = 1.5
+"""Not even justified text has spaces as wide as this."""
+HEAD_SLACK = 0.6
+"""How far a head may be from its column's alignment, where heads are only a space apart."""
+OFF_LINE = 0.95
+"""A line closer than this to another is a cell centred beside it, not a row."""
+CENTRED = 0.5
+"""A value that spans columns is this close to their middle."""
+PROSE_COLUMN = 9
+"""A wider column of words holds lines of prose, which may end anywhere."""
+ITEM_GAP = 1
+"""An item of a list in a cell is closer than this to its bullet or number."""
+ITEM_MARK = re.compile(r"\d+\.|[•∙◦]")
+BINDING = ("±", "/", "=", ",", ";", "×", "(", "[")
+"""What follows these is in the same cell, unless a plain gap comes between."""
+
+
+class Gap(NamedTuple):
+    x0: float
+    x1: float
+    weight: float
+    telling: bool
+    """It is between heads, between numbers or at a vertical rule, so no accident of prose."""
+
+
+@dataclass
+class Column(Box):
+    """It is as wide as the cells of the table's fullest lines."""
+
+    cells: list[Fragment]
+
+    @property
+    def is_numeric(self) -> bool:
+        return 2 * sum(cell.is_value for cell in self.cells) > len(self.cells)
+
+    def aligns(self, fragment: Fragment, slack: float = ALIGNED) -> bool:
+        others = (cell for cell in [self, *self.cells] if cell is not fragment)
+        return any(misalignment(fragment, other) < slack * fragment.size for other in others)
+
+
+def group_words(line: Row, ruling: Ruling) -> list[Row]:
+    """The words, in groups that are plainly apart."""
+    walls, groups = ruling.walls(line[0].base), [[line[0]]]
+    for left, right in pairwise(line):
+        if _are_apart(left, right, walls, ruling.size):
+            groups.append([])
+        groups[-1].append(right)
+    return groups
+
+
+def _are_apart(left: Fragment, right: Fragment, walls: Sequence[float], size: float) -> bool:
+    gap = (right.x0 - left.x1) / max(size, left.size, right.size)
+    if gap > PLAIN_GAP or left.rotated or right.rotated or _is_walled(left, right, walls):
+        return True
+    if left.plain.endswith("±") or (right.plain.startswith("±") and left.is_number):
+        return False
+    if left.is_decimal and right.is_decimal and not right.is_spread:
+        smaller = right.size < left.size or right.plain[0] in "+↑↓"
+        if not (smaller or left.plain.endswith(BINDING)):
+            return True
+    if ITEM_MARK.fullmatch(left.plain) and not right.is_value:
+        return gap > ITEM_GAP
+    mono = left.lines[0].glyphs[-1].face.mono or right.lines[0].glyphs[0].face.mono
+    return gap > (WIDEST_MONO_SPACE if mono else WIDEST_SPACE)
+
+
+def _is_walled(left: Box, right: Box, walls: Sequence[float]) -> bool:
+    return bisect_right(walls, left.x) != bisect_right(walls, right.x)
+
+
+def find_columns(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> list[Column]:
+    """The lines hold groups of words."""
+    borders = _borders(heads, _with_neighbours(body, ruling.size), ruling)
+    most = max(map(len, body), default=0)
+    tiers = [[line for line in body if len(line) >= 0.75 * most], body, heads[::-1]]
+    found: dict[int, list[Fragment]] = {}
+    for lines in tiers:
+        known = set(found)
+        for cell in (cell for line in lines for cell in line):
+            at = bisect_right(borders, cell.x0)
+            if at not in known and at == bisect_right(borders, cell.x1):
+                found.setdefault(at, []).append(cell)
+    if not found:
+        found[0] = [cell for line in [*heads, *body] for cell in line]
+    return [Column(*around(cells).edges, cells) for _, cells in sorted(found.items())]
+
+
+def _with_neighbours(lines: Sequence[Row], size: float) -> list[Row]:
+    """A label that is centred between two lines shows its gap only beside one of them."""
+    joined = list(lines)
+    for at, line in enumerate(lines):
+        for other in (*lines[at + 1 : at + 2], *lines[max(at - 1, 0) : at]):
+            close = abs(other[0].base - line[0].base) < OFF_LINE * size or line[0].rotated
+            if (
+                close
+                and len(other) >= len(line)
+                and all(a.x_gap(b) > 0 for a in line for b in other)
+            ):
+                joined[at] = left_to_right([*line, *other])
+                break
+    return joined
+
+
+def _borders(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> list[float]:
+    """Takes the strip with the most gaps and the least text, until no gaps are left for one.
+
+    A line with few cells has spanning ones, so its text counts for little against a border."""
+    lines = [*heads, *body]
+    most = max(map(len, lines))
+    edges = sorted({x for line in lines for cell in line for x in (cell.x0, cell.x1)})
+    gaps: list[Gap] = []
+    texts: list[Gap] = []
+    for at, line in enumerate(lines):
+        weight, walls = (len(line) / most) ** 2, ruling.walls(line[0].base)
+        texts += [Gap(cell.x0, cell.x1, weight, len(line) > 1) for cell in line]
+        for left, right in pairwise(line):
+            sure = (left.is_number and right.is_number) or _is_walled(left, right, walls)
+            plain = sure or right.x0 - left.x1 > PLAIN_GAP * ruling.size
+            gaps.append(Gap(left.x1, right.x0, 1 if plain else weight, sure or at < len(heads)))
+    against = _cover(edges, texts)
+    crossing = _cover(edges, [text._replace(weight=1) for text in texts])
+    borders: list[float] = []
+    while gaps:
+        support = _cover(edges, gaps)
+        best = max(range(len(edges) - 1), key=lambda at: round(support[at] - against[at], 6))
+        if support[best] - against[best] < 1e-6:
+            break
+        x = (edges[best] + edges[best + 1]) / 2
+        served = [gap for gap in gaps if gap.x0 <= x <= gap.x1]
+        gaps = [gap for gap in gaps if not gap.x0 <= x <= gap.x1]
+        if any(gap.telling for gap in served) or len(served) > crossing[best]:
+            borders.append(x)
+    return sorted(borders)
+
+
+def _cover(edges: Sequence[float], spans: Sequence[Gap]) -> list[float]:
+    """For each strip between two edges, the weight of the spans over it."""
+    steps = [0.0] * len(edges)
+    for span in spans:
+        if span.x0 < span.x1:
+            steps[bisect_left(edges, span.x0)] += span.weight
+            steps[bisect_left(edges, span.x1)] -= span.weight
+    return list(accumulate(steps))
+
+
+def place(groups: Sequence[Row], columns: Sequence[Column], heads_left: int) -> Row:
+    """One line's texts with their columns. `heads_left` counts the lines of heads from this on."""
+    last_head = heads_left == 1
+    slack = HEAD_SLACK if last_head else ALIGNED
+    cells: Row = []
+    for group in groups:
+        tight = len(groups) > 1 or last_head or group[-1].is_number
+        cut = _cut(group, columns, slack) if tight else []
+        # A group head that is as wide as its two columns lines up with both.
+        cells += cut if len(cut) > (2 if heads_left > 1 else 1) else [join_across(group)]
+    for cell in cells:
+        cell.first, cell.last = _reach(cell, columns)
+    for left, right in pairwise(cells):
+        if left.last >= right.first:
+            _share_out(left, right, columns)
+    return cells
+
+
+def _share_out(left: Fragment, right: Fragment, columns: Sequence[Column]) -> None:
+    """A column that two texts reach goes to the one that covers more of it."""
+    column = columns[right.first]
+    keeps = left.x_gap(column) < right.x_gap(column)
+    if right.first < right.last and (keeps or left.first == left.last):
+        right.first = min(left.last + 1, right.last)
+    elif left.first < left.last:
+        left.last = max(right.first - 1, left.first)
+
+
+def _reach(cell: Fragment, columns: Sequence[Column]) -> tuple[int, int]:
+    touched = [at for at, c in enumerate(columns) if c.x_gap(cell) < -ALIGNED * cell.size]
+    touched = touched or [min(range(len(columns)), key=lambda at: columns[at].x_gap(cell))]
+    return touched[0], touched[-1]
+
+
+def _cut(words: Row, columns: Sequence[Column], slack: float) -> Row:
+    """In a tight table two cells are as close as two words, but each lines up with a column."""
+    first, last = _reach(join_across(words), columns)
+    if first == last:
+        return []
+    for count in range(len(words) - 1, 0, -1):
+        if words[count - 1].plain.endswith(BINDING) or words[count].plain.startswith(BINDING):
+            continue
+        left, right = join_across(words[:count]), join_across(words[count:])
+        start, end = _reach(right, columns)
+        if _reach(left, columns) != (first, first) or start == first:
+            continue
+        fits = start == end and columns[start].aligns(right, slack)
+        rest = [right] if fits else _cut(words[count:], columns, slack)
+        if rest and (columns[first].aligns(left, slack) or rest[0].is_number):
+            return [left, *rest]
+    return []
+
+
+def find_needless_border(heads: Sequence[Row], body: Sequence[Row], count: int) -> int | None:
+    """The first column that is only a part of the one before it: it holds that one's spreads
+    under no head of its own, or one of the two has the head and the other the cells."""
+    headed = {cell.first for line in heads for cell in line if cell.first == cell.last}
+    filled: list[list[Fragment]] = [[] for _ in range(count)]
+    for cell in (cell for line in body for cell in line):
+        filled[cell.first].append(cell)
+    for at in range(1, count):
+        if {at - 1, at} <= headed:
+            continue
+        spreads = sum(cell.is_spread or cell.plain[0] in "([±" for cell in filled[at])
+        if 2 * spreads > len(filled[at]) or (heads and not (filled[at] and filled[at - 1])):
+            return at
+    return None
+
+
+def widen_centred(line: Row, columns: Sequence[Column]) -> None:
+    """Lets a text span the blank columns that it is centred across."""
+    for at, cell in enumerate(line):
+        low = line[at - 1].last + 1 if at else min(1, cell.first)
+        high = line[at + 1].first - 1 if at + 1 < len(line) else len(columns) - 1
+        own = columns[cell.first]
+        if (low, high) == (cell.first, cell.last) or cell.rotated:
+            continue
+        if len(line) == 1 and cell.first > 0:
+            low = 0
+        spans = [
+            (first, last)
+            for first in range(low, cell.first + 1)
+            for last in range(cell.last, high + 1)
+            if off_centre(cell, columns[first], columns[last]) < CENTRED
+        ]
+        widest = max(spans, key=lambda span: span[1] - span[0], default=None)
+        if not widest:
+            continue
+        prose = not own.is_numeric and own.width > PROSE_COLUMN * cell.size and own.spans(cell)
+        if cell.first == cell.last and (prose or own.aligns(cell)):
+            foreign = own.is_numeric and sum(map(str.isalpha, cell.plain)) > 2
+            shared = at == 1 and widest == (1, len(columns) - 1) and abs(own.x - cell.x) < 1
+            if not (foreign or (shared and not _is_like_its_column(cell, own))):
+                continue
+        cell.first, cell.last = widest
+
+
+def off_centre(text: Fragment, first: Box, last: Box) -> float:
+    """In ems. TeX centres over the columns' text, and a word processor over equal cells."""
+    middles = [(first.x0 + last.x1) / 2, (first.x + last.x) / 2]
+    return min(abs(middle - text.x) for middle in middles) / text.size
+
+
+def _is_like_its_column(cell: Fragment, column: Column) -> bool:
+    """A result whose neighbours are missing has as many decimals as those over and under it."""
+    shape = len(cell.plain.partition(".")[2])
+    alike = sum(o.is_decimal and len(o.plain.partition(".")[2]) == shape for o in column.cells)
+    return cell.is_decimal and 2 * alike > len(column.cells)

@@ -1,0 +1,220 @@
+"""Finds how far a table reaches, by walking away from its caption a row at a time."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
+from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines, levels_of
+from paperlathe_ingest.pdf.sheet import Sheet
+from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP
+
+# Lengths are in ems of the body type.
+CAPTION_GAP = 3.5
+"""A table is closer than this to its caption."""
+ROW_GAP = 2.2
+"""Rows with no rules round them are closer than this."""
+LOOSE_GAP = 1.3
+"""Past a table's last rule, rows that belong to it are closer than this."""
+DOUBLE_RULE = 0.7
+"""Rules closer than this are one double rule."""
+PADDING = 0.9
+"""Text is closer than this to a rule of its own table."""
+SMALL_TYPE = 0.93
+"""Type under this size is not that of running text."""
+SHORTEST_RULE = 4
+"""A shorter rule underlines a word or a group head, and bounds nothing."""
+SAME_EDGE = 0.35
+"""The ends of two rules of one table are this close."""
+PROSE_LINE = 14
+"""A line this long, with no gap in it, is prose."""
+SMALLEST_PICTURE = 2
+"""A higher drawing is a picture, and a lower one may be a mark in a cell."""
+
+HEADING = re.compile(r"[A-Z\d]{1,2}(\.\d+)*\.? [A-Z][a-z]+ [A-Za-z]")
+
+
+@dataclass(slots=True, eq=False)
+class Strip(Box):
+    """What lies across the zone at one height."""
+
+    kind: Literal["rule", "cells", "line", "prose", "picture"]
+    phrases: list[Line]
+
+
+@dataclass(slots=True, eq=False)
+class Extent(Box):
+    rows: int
+    """How many of its lines have several cells."""
+    ruled: bool
+    drawn: bool
+
+
+@dataclass
+class Walk:
+    sheet: Sheet
+    walls: Sequence[Box]
+    """Captions and other floats."""
+    ruled: Sequence[Box]
+    pictures: Sequence[Box]
+
+    def extents(self, start: Box, zone: Box, down: int) -> list[Extent]:
+        """All that could be the table, then only its first frame if others follow."""
+        strips = self._reachable(start, self._strips(start, zone, down))
+        ends = [len(strips)]
+        gap = DOUBLE_RULE * self.sheet.typography.size
+        for at in range(2, len(strips)):
+            if strips[at - 1].kind == strips[at].kind == "rule":
+                ends += [at] if strips[at].y_gap(strips[at - 1]) > gap else []
+        return [_extent(kept) for end in ends[:2] if (kept := self._trimmed(strips[:end]))]
+
+    def _strips(self, start: Box, zone: Box, down: int) -> list[Strip]:
+        sheet, size = self.sheet, self.sheet.typography.size
+
+        def is_ahead(item: Box) -> bool:
+            return zone.holds(item) and down * (item.y - (start.y1 if down > 0 else start.y0)) > 0
+
+        walls = [w for w in self.walls if down * (w.y - start.y) > 0 and w.x_gap(zone) < -size]
+        limit = min((wall.y_gap(start) for wall in walls if wall.y_gap(start) > 0), default=1e9)
+        rules = [r for r in sheet.rules if r.width > SHORTEST_RULE * size and is_ahead(r)]
+        strips = [
+            Strip(*around(level).edges, "rule", []) for level in cluster(rules, lambda r: r.y, 0.5)
+        ]
+        for level in levels_of(filter(is_ahead, sheet.phrases)):
+            strips.append(Strip(*around(level).edges, self._kind(level), level))
+        high = (box for box in self.pictures if box.height > SMALLEST_PICTURE * size)
+        strips += [Strip(*box.edges, "picture", []) for box in high if is_ahead(box)]
+        near = (strip for strip in strips if strip.y_gap(start) < limit)
+        return sorted(near, key=start.y_gap)
+
+    def _kind(self, level: list[Line]) -> Literal["cells", "line", "prose"]:
+        line, size = join_lines(level), self.sheet.typography.size
+        walled = any(
+            line.x0 < post.x < line.x1 and post.y0 < line.y0 and line.y1 < post.y1
+            for post in self.sheet.ink.posts
+        )
+        words = line.plain.split()
+        dense = 2 * sum(word[0].isdigit() or word[-1].isdigit() for word in words) > len(words) > 2
+        long = max(phrase.width for phrase in level) > PROSE_LINE * size
+        wordy = long or 2 * sum(word.islower() for word in words) > len(words) > 5
+        loose = wordy and line.widest_gap < PLAIN_GAP * line.size and self.sheet.is_body(line)
+        if walled or dense or (len(level) > 1 and not loose):
+            return "cells"
+        running = line.size > SMALL_TYPE * size and line.width > 2 * PROSE_LINE * size
+        return "prose" if running or (long and self.sheet.is_body(line)) else "line"
+
+    def _reachable(self, start: Box, strips: list[Strip]) -> list[Strip]:
+        size = self.sheet.typography.size
+        taken: list[Strip] = []
+        front = start
+        for at, strip in enumerate(strips):
+            if strip.kind == "picture" and strip.x_gap(front) > 0:
+                continue
+            last = next((s for s in reversed(taken) if s.kind == "rule"), None)
+            enclosed = last and any(r.near(last, 1) and r.holds(strip, 1) for r in self.ruled)
+            if not enclosed and not self._is_framed(strips, at):
+                if strip.y_gap(front) > (ROW_GAP if taken else CAPTION_GAP) * size:
+                    break
+                if strip.kind == "picture" and any(s.kind == "cells" for s in taken):
+                    return [s for s in self._without_figure([*taken, strip]) if s is not strip]
+                if strip.kind == "prose" and not self._ends_caption(strips[: at + 1]):
+                    break
+            taken.append(strip)
+            front = around([front, strip])
+        return taken
+
+    def _ends_caption(self, strips: Sequence[Strip]) -> bool:
+        """Whether all is small type that may be the rest of the caption."""
+        small = SMALL_TYPE * self.sheet.typography.size
+        return all(s.kind in ("line", "prose") and s.phrases[0].size < small for s in strips)
+
+    def _is_framed(self, strips: Sequence[Strip], at: int) -> bool:
+        """Whether it is between twin rules, both of which the text comes close to."""
+        before = next((i for i in range(at - 1, -1, -1) if strips[i].kind == "rule"), None)
+        if before is None:
+            return False
+        rule, size = strips[before], self.sheet.typography.size
+        after = next((i for i in range(at, len(strips)) if self._are_alike(rule, strips[i])), None)
+        return (
+            after is not None
+            and rule.y_gap(strips[before + 1]) < PADDING * size
+            and strips[after].y_gap(strips[after - 1]) < ROW_GAP * size
+            and all(rule.spans(strip, size) for strip in strips[before:after])
+        )
+
+    def _are_alike(self, one: Strip, other: Strip) -> bool:
+        slack = SAME_EDGE * self.sheet.typography.size
+        same = abs(one.x0 - other.x0) < slack and abs(one.x1 - other.x1) < slack
+        return same and one.kind == other.kind == "rule"
+
+    def _trimmed(self, strips: list[Strip]) -> list[Strip]:
+        """Leaves out what merely lies between the table and the prose."""
+        size = self.sheet.typography.size
+        strips = self._without_figure(strips)
+        while len(strips) > 1 and strips[-1].kind == strips[-2].kind == "rule":
+            if strips[-1].y_gap(strips[-2]) < DOUBLE_RULE * size:
+                break
+            strips = strips[:-1]
+        end = self._frame_end(strips)
+        rows = [strip for strip in strips[:end] if strip.kind == "cells"]
+        for at, strip in enumerate(strips[end:], end):
+            if at and strip.y_gap(strips[at - 1]) > (LOOSE_GAP if rows else ROW_GAP) * size:
+                break
+            if strip.kind == "cells" and rows and not _lines_up(strip, rows, size):
+                break
+            if strip.kind == "cells":
+                rows.append(strip)
+            closes = strip.kind == "rule" and rows and end == at
+            if (
+                strip.kind in ("cells", "picture")
+                or closes
+                or self._hangs(strip, strips[:end], rows)
+            ):
+                end = at + 1
+        return strips[:end]
+
+    def _without_figure(self, strips: list[Strip]) -> list[Strip]:
+        """A chart after the table has rules and numbers too, but in a frame of its own."""
+        rules = [strip for strip in strips if strip.kind == "rule"]
+        picture = next((strip for strip in strips if strip.kind == "picture"), None)
+        own = [rule for rule in rules if self._are_alike(rule, rules[0])]
+        if picture and len(own) > 1 and strips.index(own[-1]) < strips.index(picture):
+            return strips[: strips.index(own[-1]) + 1]
+        return strips
+
+    def _frame_end(self, strips: Sequence[Strip]) -> int:
+        """Where the last rule is that has a twin before it, with text between them."""
+        end = 0
+        for at, strip in enumerate(strips):
+            twin = next((i for i in range(at) if self._are_alike(strips[i], strip)), None)
+            if twin is not None and any(s.kind != "rule" for s in strips[twin:at]):
+                end = at + 1
+        return end
+
+    def _hangs(self, strip: Strip, kept: Sequence[Strip], rows: Sequence[Strip]) -> bool:
+        """Whether a single text is a sub-table's title, a group head or a cell's last line."""
+        if strip.kind != "line" or not rows:
+            return False
+        last, table = kept[-1], around(kept)
+        if strip.phrases[0].plain[:3] in ("(a)", "(b)", "(c)", "(d)"):
+            return True
+        inset = strip.x0 - table.x0 > SHORTEST_RULE * strip.phrases[0].size and table.spans(strip)
+        close = strip.y_gap(last) < DOUBLE_RULE * strip.phrases[0].size
+        closed = last.kind == "rule" and last.width > 0.95 * table.width and len(kept) > 1
+        return inset and close and not closed
+
+
+def _lines_up(strip: Strip, rows: Sequence[Strip], size: float) -> bool:
+    """Whether a line keeps within the rows before it, as a heading or an equation does not."""
+    table = around(rows)
+    line = join_lines(strip.phrases)
+    cells = [around(group) for group in split_at_gaps(line.glyphs, PHRASE_GAP * line.size)]
+    usual = max(phrase.size for row in rows for phrase in row.phrases)
+    heading = len(cells) == 2 and (line.size > 1.05 * usual or HEADING.match(line.plain))
+    return table.spans(strip, 0.25 * table.width) and not (heading and cells[0].width < 3 * size)
+
+
+def _extent(strips: Sequence[Strip]) -> Extent:
+    kinds = [strip.kind for strip in strips]
+    return Extent(*around(strips).edges, kinds.count("cells"), "rule" in kinds, "picture" in kinds)

@@ -1,0 +1,92 @@
+"""Finds where a table's heads end and its body starts."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from statistics import median
+
+from paperlathe_ingest.pdf.geometry import around
+from paperlathe_ingest.pdf.tables.fragments import Row
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+
+MAX_HEAD_LINES = 9
+MAX_UNRULED_LINES = 4
+"""Where no rule ends them, more lines than this are not all heads."""
+HEAD_LEADING = 1.25
+"""In ems: the lines of one head are closer than this."""
+
+
+def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
+    """The heads end at a rule, unless it only underlines group heads, or else at the numbers."""
+    if len(lines) < 2:
+        return 0
+    table = around(cell for line in lines for cell in line)
+    steps = list(pairwise(line[0].base for line in lines[: MAX_HEAD_LINES + 1]))
+    ends = [at for at, step in enumerate(steps, 1) if ruling.crosses(*step, table)]
+    ends = ends or [at for at, step in enumerate(steps, 1) if ruling.band_ends(*step, table)]
+    left = _end_of_labels(lines)
+    data = [at for at, line in enumerate(lines) if _is_data(line, left)]
+    # Numbers over the first rule are heads too, as sizes and rates are, but not rows of them.
+    over = [lines[at] for at in data if ends and at < ends[0]]
+    rows = len(over) > 1 and (len(over[0]) == len(over[1]) or len(over[0]) == len(lines[0]))
+    if ends and not rows and (data or 2 * ends[0] <= len(lines) + 1):
+        count = ends[0]
+        for end in ends[1:]:
+            if not _divides(lines[:count], lines[count:end], lines[end:], left):
+                break
+            count = end
+        if count not in data and count + 1 in data and _is_grouping(lines[:count], lines[count]):
+            return count + 1
+        return _without_sections(lines, count, left)
+    if data and data[0] == 0 and lines[0][0].x0 < left and any(c.is_decimal for c in lines[0]):
+        return 0
+    count = next((at for at in data if at), 1)
+    return _without_sections(lines, count if count <= MAX_UNRULED_LINES else 1, left)
+
+
+def _end_of_labels(lines: Sequence[Row]) -> float:
+    most = max(map(len, lines[1:]))
+    return median(line[0].x1 for line in lines[1:] if len(line) == most)
+
+
+def _is_data(line: Row, left: float) -> bool:
+    cells = [cell for cell in line if cell.x0 > left]
+    values = sum(cell.is_value for cell in cells)
+    return 2 * values >= len(cells) > 0 or sum(cell.is_decimal for cell in cells) > 1
+
+
+def _is_grouping(heads: Sequence[Row], line: Row) -> bool:
+    """Whether the line has more texts than there are heads for, its label aside."""
+    cells = [cell for head in heads for cell in head]
+    lowest = [c for c in cells if not any(o.base > c.base and o.x_gap(c) < 0 for o in cells)]
+    unheaded = line[0].x1 < min(cell.x0 for cell in cells)
+    bare = sum(all(head.x_gap(cell) > 0 for head in cells) for cell in line[1:])
+    return len(line) - unheaded > len(lowest) or bare > 1
+
+
+def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], left: float) -> bool:
+    """Whether the lines between the next two rules are heads under group heads."""
+    fullest, widest = max(band, key=len), max(map(len, rest))
+    data = [line for line in band if _is_data(line, left)]
+    if len(data) > 1 or len(band) > MAX_UNRULED_LINES or not 1 < len(fullest) <= widest:
+        return False
+    unlabelled = all(line[0].x0 > left for line in band)
+    values = [cell for line in band for cell in line[1:] if cell.is_value]
+    if not all(cell.is_number for cell in values):
+        return False
+    if any(cell.is_decimal for cell in values):
+        return unlabelled and len(band) == 1 and _is_grouping(heads, fullest)
+    if values or not any(_is_data(line, left) for line in rest):
+        # Whole numbers or words look like the rows under them, so only their place tells.
+        return _is_grouping(heads, fullest) and len(fullest) > 2 and widest > len(heads[-1]) + 1
+    return unlabelled or _is_grouping(heads, fullest)
+
+
+def _without_sections(lines: Sequence[Row], count: int, left: float) -> int:
+    while count > 1 and len(last := lines[count - 1]) == 1 and last[0].x0 < left:
+        stub = [line[0] for line in lines[: count - 1] if line[0].x0 < left]
+        if not stub or not last[0].plain[0].isupper() or len(lines[count - 2]) < 2:
+            break
+        if last[0].base - stub[-1].base < HEAD_LEADING * last[0].size:
+            break
+        count -= 1
+    return count

@@ -1,0 +1,224 @@
+"""Finds the columns that each of a table's heads stands over."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from paperlathe_ingest.pdf.geometry import Box, around
+from paperlathe_ingest.pdf.tables.columns import OFF_LINE, Column, off_centre
+from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, add_below
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+
+# Lengths are in ems.
+OFF_CENTRE = 1.2
+"""A group head further than this from the middle of some columns is not centred over them."""
+AS_CENTRED = 0.2
+"""Two groups of columns whose middles differ by less fit a head equally well."""
+
+Span = tuple[int, int]
+"""The first and the last of some columns."""
+
+
+@dataclass
+class Heads:
+    lines: Sequence[Row]
+    columns: Sequence[Column]
+    ruling: Ruling
+    guessed: bool = False
+    """Some head's columns are a guess."""
+
+    def read(self) -> list[Fragment]:
+        """The heads with their columns and rows; the lines of each are joined."""
+        for line in reversed(self.lines):
+            self._widen(line)
+        cells: list[Fragment] = []
+        for head in (head for line in self.lines for head in line):
+            above = [cell for cell in cells if cell.shares_column(head)]
+            upper = max(above, key=lambda cell: cell.last_base, default=None)
+            same = upper and upper.columns == head.columns
+            if upper and same and not self.ruling.parts(upper.last_base, head.base, head.x):
+                add_below(upper, head)
+            else:
+                head.top = head.bottom = max((cell.top + 1 for cell in above), default=0)
+                cells.append(head)
+        depth = max((cell.top for cell in cells), default=0)
+        for cell in cells:
+            lower = (o.top - 1 for o in cells if o.top > cell.top and o.shares_column(cell))
+            cell.bottom = min(lower, default=depth)
+        return cells
+
+    def _widen(self, line: Row) -> None:
+        free = {head: self._free(head) for head in line}
+        unsettled = []
+        for head in line:
+            if span := self._drawn(head, line, free[head]) or self._stacked(head, line):
+                head.first, head.last = span
+            elif free[head] != (head.first, head.last):
+                unsettled.append(head)
+        if not unsettled or self._repeat(unsettled):
+            return
+        options = [self._options(head, line) for head in unsettled]
+        for head, span in zip(unsettled, _widest_cover(options), strict=True):
+            head.first, head.last = span
+
+    def _under(self, head: Fragment) -> list[Fragment]:
+        """The heads on lower lines, but for a unit that runs under several of them."""
+        limit = head.base + OFF_LINE * head.size
+        lower = [cell for line in self.lines for cell in line if cell.base >= limit]
+        return [
+            cell
+            for cell in lower
+            if len({o.first for o in lower if o.base < cell.base and o.shares_column(cell)}) < 2
+        ]
+
+    def _stacked(self, head: Fragment, line: Row) -> Span | None:
+        """The columns of a group head whose upper line this is."""
+        under = [cell for cell in self._under(head) if cell.shares_column(head)]
+        lower = min(under, key=lambda cell: cell.base, default=None)
+        if (
+            not lower
+            or lower.first == lower.last
+            or self.ruling.parts(head.base, lower.base, head.x)
+        ):
+            return None
+        alone = [cell for cell in line if cell.shares_column(lower)] == [head]
+        centred = abs(head.x - lower.x) < ALIGNED * head.size
+        flush = abs(head.x0 - lower.x0) < ALIGNED * head.size
+        low, high = self._free(head)
+        wider = centred and low < lower.first and lower.last < high
+        return (lower.first, lower.last) if alone and (flush or centred) and not wider else None
+
+    def _leaves(self, head: Fragment) -> dict[int, str]:
+        """For each column, the text of the heads lower than this one."""
+        leaves: dict[int, str] = {}
+        for cell in self._under(head):
+            for column in cell.columns:
+                leaves[column] = f"{leaves.get(column, '')} {cell.plain}".strip()
+        return leaves
+
+    def _free(self, head: Fragment) -> Span:
+        """How far it could reach: over lower heads if it is a group's, else over no head."""
+        under, cells = self._under(head), [cell for line in self.lines for cell in line]
+        level = [
+            cell
+            for cell in cells
+            if cell is not head and abs(cell.base - head.base) < OFF_LINE * head.size
+        ]
+        blocked = {column for cell in level for column in cell.columns}
+        walls = self.ruling.walls(head.base)
+        is_group = any(cell.shares_column(head) for cell in under)
+        lower = {column for cell in under for column in cell.columns}
+
+        def is_open(column: int) -> bool:
+            if not 0 <= column < len(self.columns) or column in blocked:
+                return False
+            low, high = sorted((self.columns[column].x, head.x))
+            headless = column > 0 and column not in lower
+            return not any(low < x < high for x in walls) and (
+                column in lower if is_group else headless
+            )
+
+        first, last = head.first, head.last
+        while is_open(first - 1):
+            first -= 1
+        while is_open(last + 1):
+            last += 1
+        return first, last
+
+    def _drawn(self, head: Fragment, line: Row, free: Span) -> Span | None:
+        """The columns of a short rule under it, or of a box that holds several smaller ones."""
+        under = [cell for cell in self._under(head) if cell.shares_column(head)]
+        floor = min((cell.base for cell in under), default=head.base)
+        for rule in self.ruling.between(head.base, floor):
+            covered = [at for at, c in enumerate(self.columns) if rule.x0 < c.x < rule.x1]
+            alone = [cell for cell in line if rule.x0 < cell.x < rule.x1] == [head]
+            if alone and covered and len(covered) < len(self.columns):
+                return covered[0], covered[-1]
+        walls = self.ruling.walls(head.base)
+        left = max((x for x in walls if x < head.x), default=self.columns[0].x0)
+        right = min((x for x in walls if x > head.x), default=self.columns[-1].x1)
+        boxed = [at for at, column in enumerate(self.columns) if left < column.x < right]
+        if not walls or not boxed or (boxed[0], boxed[-1]) != free:
+            return None
+        inner = self.ruling.walls(max(floor, self.columns[head.first].cells[0].base))
+        centred = abs((left + right) / 2 - head.x) < OFF_CENTRE * head.size
+        divided = any(self.columns[free[0]].x < x < self.columns[free[1]].x for x in inner)
+        return free if divided or not under or (centred and not self._is_wrapped(head)) else None
+
+    def _repeat(self, heads: Row) -> bool:
+        """Where the same lower heads come again, each run of them has a group head."""
+        leaves = self._leaves(heads[0])
+        width = len(self.columns)
+        for size in range(2, width // 2 + 1):
+            for start in range(width - 2 * size + 1):
+                names = [leaves.get(at) for at in range(start, start + size)]
+                stop = start + size
+                while [leaves.get(at) for at in range(stop, stop + size)] == names and stop < width:
+                    stop += size
+                spans = [(at, at + size - 1) for at in range(start, stop, size)]
+                if None in names or len(set(names)) < size or not 1 < len(spans) == len(heads):
+                    continue
+                pairs = list(zip(heads, spans, strict=True))
+                if all(self._suits(head, span) for head, span in pairs):
+                    for head, span in pairs:
+                        head.first, head.last = span
+                    return True
+        return False
+
+    def _suits(self, head: Fragment, span: Span) -> bool:
+        low, high = self._free(head)
+        return low <= span[0] <= head.first and head.last <= span[1] <= high
+
+    def _options(self, head: Fragment, line: Row) -> list[Span]:
+        """The groups of columns that it is best centred over, or that start where it does."""
+        low, high = self._free(head)
+        own, under = (head.first, head.last), self._under(head)
+        errors = {
+            (first, last): off_centre(head, self._extent(first), self._extent(last))
+            for first in range(low, head.first + 1)
+            for last in range(head.last, high + 1)
+            if not any(c.first < first <= c.last or c.first <= last < c.last for c in under)
+        }
+        best = min(errors.values(), default=OFF_CENTRE)
+        leaves = self._leaves(head)
+        repeated = Counter(leaves.values())[leaves.get(head.first, "")] > 1
+        if abs(head.x0 - self._extent(head.first).x0) < ALIGNED * head.size and best > ALIGNED:
+            hanging = all(other[0].first > 0 for other in self.lines if other[0].base > head.base)
+            grouping = repeated or hanging or head.first < head.last
+            return [own, (head.first, high)] if grouping and head.first in leaves else [own]
+        if head.first == head.last and self.columns[head.first].aligns(head):
+            groups = any(other.first < other.last for other in line)
+            whole = errors.get((1, len(self.columns) - 1), OFF_CENTRE) < best + AS_CENTRED
+            ruled = self.ruling.parts(head.base, head.base + 2 * head.size, head.x) and leaves
+            if self._is_wrapped(head) or not (repeated or groups or whole or ruled or not leaves):
+                return [own]
+        if best >= OFF_CENTRE:
+            self.guessed |= bool(leaves)
+            best = min(errors.values(), default=0)
+        return [own, *(span for span, error in errors.items() if error < best + AS_CENTRED)]
+
+    def _is_wrapped(self, head: Fragment) -> bool:
+        """Whether the head under it reads as its second line, unlike the heads beside that."""
+        leaves = self._leaves(head)
+        runs_on = {at for at, text in leaves.items() if text[0].islower() or text[0] in "(["}
+        beside = {head.first - 1, head.first + 1} & set(leaves)
+        return head.first == head.last and head.first in runs_on and not beside & runs_on
+
+    def _extent(self, column: int) -> Box:
+        own = [c for c in self.lines[-1] if c.first == c.last == column and not c.rotated]
+        return around([self.columns[column], *own])
+
+
+def _widest_cover(options: Sequence[Sequence[Span]]) -> list[Span]:
+    """One span for each head, none overlapping, that cover the most columns most evenly."""
+    chains: list[tuple[float, list[Span]]] = [(0, [])]
+    for spans in options:
+        longer = []
+        for first, last in spans:
+            before = [chain for chain in chains if not chain[1] or chain[1][-1][1] < first]
+            if before:
+                score, chain = max(before)
+                longer.append((score + (last - first + 1) ** 0.5, [*chain, (first, last)]))
+        score, chain = max(chains)
+        chains = longer or [(score, [*chain, spans[0]])]
+    return max(chains)[1]

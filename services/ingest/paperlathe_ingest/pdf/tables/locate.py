@@ -1,0 +1,155 @@
+"""Decides which table each caption on a page belongs to."""
+
+from collections.abc import Sequence
+from itertools import combinations, product
+from typing import NamedTuple
+
+from paperlathe_ingest.pdf.captions import Caption
+from paperlathe_ingest.pdf.geometry import Box, around
+from paperlathe_ingest.pdf.lines import Line, levels_of
+from paperlathe_ingest.pdf.regions import zone_of
+from paperlathe_ingest.pdf.sheet import Sheet
+from paperlathe_ingest.pdf.tables.columns import WIDEST_SPACE
+from paperlathe_ingest.pdf.tables.extent import CAPTION_GAP, SHORTEST_RULE, Extent, Walk
+from paperlathe_ingest.pdf.tables.fragments import misalignment
+from paperlathe_ingest.pdf.tables.parts import TITLE
+
+CAPTIONS_AT_ONCE = 4
+"""All ways to pair this many captions with tables are tried."""
+BARE_LABEL = 7
+"""In ems: a narrower caption is only a label, such as `Table 1`."""
+LEVEL_TOPS = 1.5
+"""In ems: a caption in the margin starts this close to the height at which its table does."""
+
+
+class Choice(NamedTuple):
+    extent: Extent
+    side: str
+    merit: float
+
+
+def locate_tables(walk: Walk, captions: Sequence[Caption]) -> dict[Caption, Box]:
+    """A caption between two tables is often nearer the wrong one, so all are paired together."""
+    found: dict[Caption, Box] = {}
+    for start in range(0, len(captions), CAPTIONS_AT_ONCE):
+        some = captions[start : start + CAPTIONS_AT_ONCE]
+        options = [
+            [None, *(c for c in _choices(walk, caption) if _is_free(c, list(found.values())))]
+            for caption in some
+        ]
+        best = max(product(*options), key=_merit)
+        found |= {caption: c.extent for caption, c in zip(some, best, strict=True) if c}
+    return found
+
+
+def _is_free(choice: Choice, taken: Sequence[Box]) -> bool:
+    return not any(choice.extent.near(box, -1) for box in taken)
+
+
+def _merit(pairing: Sequence[Choice | None]) -> float:
+    chosen = [choice for choice in pairing if choice]
+    if any(one.extent.near(other.extent, -1) for one, other in combinations(chosen, 2)):
+        return -1
+    return sum(choice.merit for choice in chosen) - 0.5 * len({choice.side for choice in chosen})
+
+
+def _choices(walk: Walk, caption: Caption) -> list[Choice]:
+    size = walk.sheet.typography.size
+    found = [
+        (extent, "above" if down < 0 else "below", extent.y_gap(caption))
+        for down in (-1, 1)
+        for extent in walk.extents(caption, _zone(walk, caption, down), down)
+    ]
+    for region in walk.ruled:
+        gap = region.x_gap(caption)
+        if abs(region.y0 - caption.y0) < LEVEL_TOPS * size and 0 < gap < 2 * CAPTION_GAP * size:
+            found += [(extent, "beside", CAPTION_GAP * size) for extent in from_top(walk, region)]
+    return [
+        Choice(extent, side, worth - 0.1 * gap / size + 0.001 * extent.rows)
+        for extent, side, gap in found
+        if (worth := _worth(extent))
+    ]
+
+
+def _worth(extent: Extent) -> float:
+    """Rows between rules are surely a table; a picture may be one for want of anything else."""
+    if extent.drawn:
+        return 2
+    if extent.rows > 1:
+        return 5 if extent.ruled else 4
+    return 3 if extent.ruled and extent.height > 10 else 0
+
+
+def from_top(walk: Walk, region: Box) -> list[Extent]:
+    """The table that starts with a ruled region, and may go on under it."""
+    top = Box(region.x0, region.y0 - 2, region.x1, region.y0 - 1)
+    page = walk.sheet.ink.page
+    return walk.extents(top, Box(region.x0, page.y0, region.x1, page.y1), 1)[:1]
+
+
+def _zone(walk: Walk, caption: Caption, down: int) -> Box:
+    """The caption's strip of the page, widened to its table's rules and shading."""
+    sheet, size = walk.sheet, walk.sheet.typography.size
+    captions = [wall for wall in walk.walls if isinstance(wall, Caption)]
+    zone = zone_of(sheet, caption, captions)
+    for region in walk.ruled:
+        if region.y_gap(caption) < -size and region.x_gap(caption) > 0:
+            if region.x < caption.x:
+                zone.x0 = max(zone.x0, region.x1)
+            else:
+                zone.x1 = min(zone.x1, region.x0)
+    level = [other for other in captions if other is not caption and other.y_gap(caption) < size]
+    marks = [
+        mark
+        for mark in [*sheet.rules, *walk.ruled, *_bands(sheet)]
+        if down * (mark.y - caption.y) > 0
+        and mark.x_gap(caption) < 0
+        and mark.y_gap(caption) < 1.5 * CAPTION_GAP * size
+        and mark.width > SHORTEST_RULE * size
+        and all(mark.x_gap(other) > 0 for other in level)
+    ]
+    if not marks:
+        return zone
+    nearest = min(marks, key=caption.y_gap)
+    band = around(
+        [
+            nearest,
+            Box(nearest.x0, nearest.y + down * 3 * size, nearest.x1, nearest.y + down * 3 * size),
+        ]
+    )
+    prose = sum(band.holds(p) and sheet.is_body(p) and not zone.holds(p) for p in sheet.phrases)
+    if prose > 1 and nearest not in walk.ruled and not any(r.near(nearest, 1) for r in walk.ruled):
+        return zone
+    return Box(min(zone.x0, nearest.x0), zone.y0, max(zone.x1, nearest.x1), zone.y1)
+
+
+def _bands(sheet: Sheet) -> list[Box]:
+    """Shading is drawn a cell at a time."""
+    bands: dict[tuple[int, int], Box] = {}
+    for shade in sorted(sheet.ink.shades, key=lambda shade: shade.x0):
+        key = round(shade.y0), round(shade.y1)
+        if key not in bands:
+            bands[key] = shade
+        elif bands[key].x_gap(shade) < 2:
+            bands[key] = around([bands[key], shade])
+    return [band for band in bands.values() if band.height < 0.5 * sheet.ink.page.height]
+
+
+def rest_of_caption(sheet: Sheet, caption: Caption, table: Box) -> list[Line]:
+    """The lines between a caption and the table's top rule, such as a title under `Table 1`."""
+    wide = [r for r in sheet.rules if table.holds(r, 1) and r.width > 0.8 * table.width]
+    bare = caption.width < BARE_LABEL * sheet.typography.size
+    if caption.y > table.y0 or not wide or not (bare or len(wide) > 2):
+        return []
+    top = min(rule.y for rule in wide)
+    rest: list[Line] = []
+    for level in levels_of(p for p in sheet.phrases if table.holds(p, 1) and p.y < top):
+        line = level[0]
+        placed = misalignment(line, caption) < line.size or line.width > 0.5 * table.width
+        walled = any(line.near(post, 0) for post in sheet.ink.posts)
+        if len(level) > 1 or line.widest_gap > WIDEST_SPACE * line.size or walled:
+            break
+        if TITLE.match(line.plain) or not placed:
+            break
+        rest.append(line)
+    return rest

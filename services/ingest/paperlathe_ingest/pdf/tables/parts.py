@@ -1,0 +1,161 @@
+"""Divides what stands under one caption into sub-tables, their titles and the notes."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+
+from paperlathe_ingest.pdf.geometry import around, split_at_gaps
+from paperlathe_ingest.pdf.tables.columns import group_words
+from paperlathe_ingest.pdf.tables.fragments import Fragment, Row, by_baseline, join_across
+from paperlathe_ingest.pdf.tables.head_lines import MAX_UNRULED_LINES, count_head_lines
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+
+TITLE = re.compile(r"\([a-h]\) ?\S|Panel [A-H]\b")
+FEWEST_REMARK_WORDS = 10
+NOTE_INSET = 2
+"""In ems: a note starts this close to the table's left edge, and a cell further in."""
+TITLE_LEADING = 1.5
+"""In ems: the lines of one title are closer than this."""
+
+
+@dataclass(eq=False)
+class TextRow:
+    groups: list[Row]
+    """Its words, in groups that are plainly apart."""
+    cells: Row
+    """Each group as one text."""
+
+    @property
+    def base(self) -> float:
+        return self.cells[0].base
+
+
+@dataclass
+class Part:
+    lines: list[TextRow]
+    ruling: Ruling
+    title: list[TextRow] = field(default_factory=list)
+    notes: list[TextRow] = field(default_factory=list)
+
+
+def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
+    for side, own in _side_by_side(words, ruling):
+        grouped = [group_words(line, own) for line in by_baseline(side)]
+        lines = [TextRow(groups, [join_across(group) for group in groups]) for groups in grouped]
+        for titled in _by_titles(lines, own):
+            _take_remark(titled)
+            parts = [Part(run, own, titled.title) for run in _by_heads(titled.lines, own)]
+            _take_notes(parts[-1])
+            yield from parts
+
+
+def _side_by_side(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, Ruling]]:
+    """Tables beside each other have rules of their own, and each starts with its labels."""
+    frames = [around(group) for group in split_at_gaps(ruling.rules, 0) if len(group) > 1]
+    if len(frames) > 1:
+        sides: list[Row] = [[] for _ in frames]
+        for word in words:
+            sides[min(range(len(frames)), key=lambda at: frames[at].x_gap(word))].append(word)
+        if all(_stands_alone(side, ruling) for side in sides):
+            return [
+                (side, replace(ruling, rules=[r for r in ruling.rules if r.x_gap(frame) < 0]))
+                for side, frame in zip(sides, frames, strict=True)
+            ]
+    return [(list(words), ruling)]
+
+
+def _stands_alone(words: Row, ruling: Ruling) -> bool:
+    lines = [group_words(line, ruling) for line in by_baseline(words)]
+    labelled = sum(len(line) > 1 and not line[0][0].is_decimal for line in lines)
+    return 2 * labelled > len(lines)
+
+
+def _by_titles(lines: list[TextRow], ruling: Ruling) -> list[Part]:
+    """Titles such as `(a) Small models` stand all over their tables, or all under them."""
+    runs: list[tuple[bool, list[TextRow]]] = []
+    for line in lines:
+        last = runs[-1][1][-1] if runs and runs[-1][0] else None
+        alone = len(line.cells) == 1 or (len(line.cells) == 2 and len(line.cells[0].plain) == 3)
+        opens = alone and bool(TITLE.match(" ".join(cell.plain for cell in line.cells)))
+        close = last and line.base - last.base < TITLE_LEADING * ruling.size
+        goes_on = bool(last and alone and close and not ruling.between(last.base, line.base))
+        if not runs or opens or runs[-1][0] != goes_on:
+            runs.append((opens, []))
+        runs[-1][1].append(line)
+    tables = [at for at, (is_title, _) in enumerate(runs) if not is_title]
+    step = -1 if runs[0][0] else 1
+    paired = 2 * len(tables) == len(runs) and all(b - a == 2 for a, b in pairwise(tables))
+    headed = all(not any(c.is_decimal for c in runs[at][1][0].cells) for at in tables)
+    if not (paired and headed):
+        return [Part(lines, ruling)]
+    return [Part(runs[at][1], ruling, runs[at + step][1]) for at in tables]
+
+
+def _by_heads(lines: list[TextRow], ruling: Ruling) -> Iterator[list[TextRow]]:
+    """A second row of heads under a rule starts a table of its own."""
+    table = around(cell for line in lines for cell in line.cells)
+    count = count_head_lines([line.cells for line in lines], ruling)
+    known = {cell.plain for line in lines[:count] for cell in line.cells}
+    for at in range(count + 1, len(lines) - 1):
+        if not any(cell.is_value for cell in lines[at - 1].cells[1:]):
+            continue
+        if not ruling.crosses(lines[at - 1].base, lines[at].base, table):
+            continue
+        rest = [line.cells for line in lines[at:]]
+        heads = rest[: count_head_lines(rest, ruling)]
+        if len(heads) <= MAX_UNRULED_LINES and _are_heads(heads, rest[len(heads) :], known):
+            yield lines[:at]
+            yield from _by_heads(lines[at:], ruling)
+            return
+    yield lines
+
+
+def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str]) -> bool:
+    """Words over columns of numbers, with no label of their own or one that was a head before."""
+    if not heads or not body:
+        return False
+    names, numbers = max(heads, key=len), max(body[:3], key=len)
+    values = [cell for cell in numbers[1:] if cell.is_value]
+    if not values or len(names) < max(2, 0.7 * len(values)):
+        return False
+    again = sum(cell.plain in known for cell in names)
+    if again == len(names):
+        return True
+    if any(cell.is_value for cell in names):
+        return False
+    label = (
+        names[0]
+        if names[0].x1 < values[0].x0 - names[0].size and len(names) > len(values)
+        else None
+    )
+    bold = all(cell.lines[0].glyphs[0].face.bold for cell in names)
+    return label is None or label.plain in known or bold or 2 * again > len(names)
+
+
+def _take_remark(part: Part) -> None:
+    """Sentences over the top rule say something of the table, and head no column."""
+    table = around(cell for line in part.lines for cell in line.cells)
+    for at, (line, after) in enumerate(pairwise(part.lines[:-1]), 1):
+        if len(line.cells) > 1 or len(part.lines[0].groups[0]) < FEWEST_REMARK_WORDS:
+            return
+        if part.ruling.crosses(line.base, after.base, table):
+            part.title, part.lines = [*part.title, *part.lines[:at]], part.lines[at:]
+            return
+
+
+def _take_notes(part: Part) -> None:
+    """Notes are lines of prose under the last rule, or long ones between the last two."""
+    table = around(cell for line in part.lines for cell in line.cells)
+    end = part.lines[-1].base
+    closed = part.ruling.crosses(end, end + 3 * part.ruling.size, table)
+    for at in range(len(part.lines) - 1, 1, -1):
+        line = part.lines[at]
+        widest = max(line.cells, key=lambda cell: cell.width)
+        inset = widest.x0 - table.x0 > NOTE_INSET * widest.size
+        if (closed and inset) or (len(line.cells) > 1 and widest.width < table.width / 2):
+            return
+        if part.ruling.crosses(part.lines[at - 1].base, line.base, table):
+            if not closed or (widest.width > table.width / 2 and len(part.lines[at - 1].cells) > 1):
+                part.lines, part.notes = part.lines[:at], part.lines[at:]
+            return

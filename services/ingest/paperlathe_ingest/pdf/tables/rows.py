@@ -1,0 +1,193 @@
+"""Finds the rows of a table's body, and the cells that stand beside several of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from paperlathe_ingest.pdf.tables.columns import Column
+from paperlathe_ingest.pdf.tables.fragments import SAME_LINE, Fragment, add_below
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+from paperlathe_ingest.pdf.tables.wraps import is_lowered, runs_on
+
+# Lengths are in ems.
+LINE_HEIGHT = 0.85
+"""Texts whose baselines are closer than this stand beside each other, not one over the other."""
+LABEL_LEADING = 1.4
+"""The lines of one group label are closer than this."""
+OFF_MIDDLE = 0.55
+"""A centred label is this close to the middle of its rows; rules between them shift it."""
+ONE_STEP = 1.4
+"""Two rows closer than this many usual steps have no room for a row between them."""
+
+
+@dataclass(eq=False)
+class Level:
+    """The cells that share their first and last baselines."""
+
+    base: float
+    last_base: float
+    cells: list[Fragment]
+
+    def overlaps(self, other: "Level | Fragment", size: float) -> bool:
+        return (
+            max(self.base, other.base) - min(self.last_base, other.last_base) < LINE_HEIGHT * size
+        )
+
+    def shares_column(self, other: "Level") -> bool:
+        return any(one.shares_column(two) for one in self.cells for two in other.cells)
+
+
+def find_rows(cells: Sequence[Fragment], size: float) -> list[Level]:
+    """Gives each cell its rows. Lines of numbers make rows first, then short and full lines."""
+    levels: list[Level] = []
+    for cell in sorted(cells, key=lambda cell: (len(cell.lines), cell.base)):
+        last = levels[-1] if levels else None
+        if (
+            last
+            and max(abs(cell.base - last.base), abs(cell.last_base - last.last_base))
+            < SAME_LINE * size
+        ):
+            last.cells.append(cell)
+        else:
+            levels.append(Level(cell.base, cell.last_base, [cell]))
+    rows: list[Level] = []
+    for level in sorted(levels, key=_claim):
+        if not any(row.overlaps(level, size) for row in rows):
+            rows.append(level)
+    rows = _without_floating(sorted(rows, key=lambda row: row.base))
+    for level in levels:
+        beside = [at for at, row in enumerate(rows) if row.overlaps(level, size)]
+        after = sum(row.base < level.base for row in rows)
+        for cell in level.cells:
+            cell.top, cell.bottom = (beside[0], beside[-1]) if beside else (after - 1, after)
+    return rows
+
+
+def _claim(level: Level) -> tuple[bool, int, int, int]:
+    cells = level.cells
+    values = sum(cell.is_value for cell in cells)
+    return all(cell.rotated for cell in cells), -values, len(cells[0].lines), -len(cells)
+
+
+def _without_floating(rows: list[Level]) -> list[Level]:
+    """Where rows are far apart, a label centred between two of them overlaps neither."""
+    steps = [
+        next((row.base - above.base for above in rows[:at][::-1] if above.shares_column(row)), 0)
+        for at, row in enumerate(rows)
+        if len(row.cells) > 1
+    ]
+    usual = median([step for step in steps if step] or [0])
+    floating = [
+        row
+        for above, row, below in zip(rows, rows[1:], rows[2:], strict=False)
+        if (below.base - above.base < ONE_STEP * usual or row.cells[0].rotated)
+        and len(row.cells) < min(len(above.cells), len(below.cells))
+        and not (row.shares_column(above) or row.shares_column(below))
+    ]
+    return [row for row in rows if row not in floating]
+
+
+@dataclass
+class Groups:
+    """Lets a cell that is centred beside a group of rows span all of them."""
+
+    rows: Sequence[Level]
+    columns: Sequence[Column]
+    ruling: Ruling
+    guessed: bool = False
+    """Some cell stands between rows, and its group is not known."""
+
+    def span(self, cells: Sequence[Fragment]) -> list[Fragment]:
+        kept = list(cells)
+        groups: set[range] = set()
+        numeric = [column.is_numeric for column in self.columns]
+        for column in range(len(self.columns)):
+            is_label = column == 0 or not any(numeric[1 : column + 1])
+            own = sorted((c for c in kept if c.first == column), key=lambda cell: cell.base)
+            for band in self._bands(column, kept):
+                inside = [cell for cell in own if cell.top in band]
+                if is_label and column + 1 < len(self.columns):
+                    joined = self._join_label(inside, band, not numeric[column + 1])
+                    kept = [cell for cell in kept if cell not in inside or cell in joined]
+                    inside = joined
+                if inside and self._spread(inside, band, is_label, band in groups) and is_label:
+                    groups.update(range(cell.top, cell.bottom + 1) for cell in inside)
+        return kept
+
+    def breaks(self, column: int) -> list[int]:
+        """The rows that have a rule above them in a column."""
+        x = self.columns[column].x
+        steps = enumerate(pairwise(self.rows), 1)
+        return [at for at, (a, b) in steps if self.ruling.parts(a.last_base, b.base, x)]
+
+    def _bands(self, column: int, cells: Sequence[Fragment]) -> list[range]:
+        """The runs of rows between rules and between texts that have a row to themselves."""
+        edges = {0, len(self.rows), *self.breaks(column)}
+        for at, row in enumerate(self.rows):
+            if len(row.cells) == 1 and sum(c.top <= at <= c.bottom for c in cells) == 1:
+                edges |= {at, at + 1}
+        return [range(a, b) for a, b in pairwise(sorted(edges)) if b - a > 1]
+
+    def _off_middle(self, base: float, first: int, last: int) -> float:
+        return (
+            abs((self.rows[first].base + self.rows[last].last_base) / 2 - base) / self.ruling.size
+        )
+
+    def _is_between(self, cell: Fragment) -> bool:
+        row = self.rows[cell.top]
+        return cell.top < cell.bottom and abs(cell.base - row.base) > SAME_LINE * cell.size
+
+    def _join_label(self, cells: list[Fragment], band: range, named: bool) -> list[Fragment]:
+        """A group's label may have several lines, each level with some row. `named` tells that
+        the next column names the rows."""
+        size, joined = self.ruling.size, cells[:1]
+        close = all(b.base - a.last_base < LABEL_LEADING * size for a, b in pairwise(cells))
+        middle = (cells[0].base + cells[-1].last_base) / 2 if cells else 0
+        centred = close and self._off_middle(middle, band[0], band[-1]) < OFF_MIDDLE
+        for upper, cell in pairwise(cells):
+            near = cell.base - upper.last_base < LABEL_LEADING * size and not cell.rotated
+            between = self._is_between(upper) and self._is_between(cell)
+            inner = centred and cells[0].top > band[0]
+            sparse = 1.5 * len(cells) <= len(band)
+            wrapped = (
+                (close or sparse) if runs_on(upper, cell) else (sparse and is_lowered(upper, cell))
+            )
+            if near and (between or inner or (named and wrapped)):
+                add_below(joined[-1], cell)
+            else:
+                joined.append(cell)
+        return joined
+
+    def _spread(self, cells: list[Fragment], band: range, is_label: bool, is_group: bool) -> bool:
+        between = any(map(self._is_between, cells))
+        if not between and not all(any(map(str.isalnum, cell.plain)) for cell in cells):
+            return False
+        if len(cells) == 1 and self._is_boxed(cells[0], band, is_label):
+            cells[0].top, cells[0].bottom = band[0], band[-1]
+            return True
+        lone = len(cells) == 1 and is_group
+        if not (between or ((is_label or lone) and cells[0].top > band[0])):
+            return False
+        spans, start = [], band[0]
+        for cell, after in zip(cells, [*cells[1:], None], strict=True):
+            stop = max(after.top + self._is_between(after), cell.top + 1) if after else band.stop
+            ends = range(cell.top, stop) if after else band[-1:]
+            end = min(ends, key=lambda end: self._off_middle(cell.middle, start, end))
+            if start > cell.top + 1 or self._off_middle(cell.middle, start, end) > OFF_MIDDLE:
+                if len(cells) == 1 and (cell.first == 0 or is_group):
+                    spans = [(band[0], band[-1])]
+                    break
+                self.guessed |= between or (cell.first == 0 and cells[-1].bottom < band[-1])
+                return False
+            spans.append((start, end))
+            start = min(end + 1, band[-1])
+        for cell, span in zip(cells, spans, strict=True):
+            cell.top, cell.bottom = span
+        return True
+
+    def _is_boxed(self, cell: Fragment, band: range, is_label: bool) -> bool:
+        """Whether rules part its rows in other columns, and go round it."""
+        rows = self.rows[band[0] : band.stop]
+        inner = all(self.ruling.between(a.last_base, b.base) for a, b in pairwise(rows))
+        return inner and (is_label or bool(self.ruling.walls(cell.base)))

@@ -1,0 +1,183 @@
+"""Joins the lines of cells that run over several."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from statistics import median
+
+from paperlathe_ingest.pdf.geometry import around, split_at_gaps
+from paperlathe_ingest.pdf.tables.columns import Column
+from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, add_below
+from paperlathe_ingest.pdf.tables.ruling import Ruling
+from paperlathe_ingest.pdf.tables.words import WORD_GAP
+
+# Lengths are in ems.
+WIDEST_LEADING = 1.7
+"""The lines of one cell are closer than this, unless rules box every row."""
+WIDEST_BOXED_LEADING = 2.6
+TIGHTER = 0.9
+"""Lines closer than this share of the step between rows are lines of one row."""
+LONG_LINE = 9
+"""A line of a cell that is longer than this was broken for want of room."""
+BOXED_SHARE = 0.7
+"""If more than this share of the rows have a rule between them, all rows do."""
+
+NEW_LABEL = -1
+"""Stands among the columns with numbers for a line that starts a label."""
+OPEN_END = re.compile(r"([-–,;/&+=±(]|\b(and|or|of|for|the|in|to|with|by|on|a|vs\.?))$")
+
+
+def runs_on(upper: Fragment, lower: Fragment) -> bool:
+    """Whether the words alone show that the lower line goes on from the upper."""
+    unclosed = upper.plain.count("(") > upper.plain.count(")")
+    open_end = len(upper.plain) > 2 and OPEN_END.search(upper.plain)
+    return bool(unclosed or open_end or re.match(r"[(\[](?!\w\))", lower.plain))
+
+
+def is_lowered(upper: Fragment, lower: Fragment) -> bool:
+    """Whether the upper starts as a sentence does and the lower does not."""
+    word = lower.plain.split()[0].rstrip(",.;")
+    return upper.plain[0].isupper() and word.islower() and word.isalpha()
+
+
+@dataclass
+class Wraps:
+    lines: Sequence[Row]
+    columns: Sequence[Column]
+    ruling: Ruling
+    row_step: float = 0
+    boxed: bool = False
+
+    def join(self) -> list[Fragment]:
+        self._measure()
+        cells: list[Fragment] = []
+        lowest: dict[int, Fragment] = {}
+        values: dict[Fragment, set[int]] = {}
+        for at, line in enumerate(self.lines):
+            own = {cell.first for cell in line if cell.is_value and not _follows(lowest, cell)}
+            label, above = line[0], lowest.get(0)
+            if label.first == 0 and len(line) > 1 and not self._goes_on(above, label):
+                own.add(NEW_LABEL)
+            pairs = [
+                (upper, cell)
+                for cell in line
+                if (upper := lowest.get(cell.first))
+                and self._is_close(upper, cell)
+                and not (values[upper] & own) - ({cell.first} if not upper.is_value else set())
+            ]
+            joined = {cell: upper for upper, cell in self._choose(pairs, line, at)}
+            for cell in line:
+                if upper := joined.get(cell):
+                    add_below(upper, cell)
+                    values[upper] |= own
+                else:
+                    cells.append(cell)
+                    values[cell] = set(own)
+                    lowest.update(dict.fromkeys(cell.columns, cell))
+        return cells
+
+    def _goes_on(self, upper: Fragment | None, lower: Fragment) -> bool:
+        if not upper or not self._is_close(upper, lower):
+            return False
+        tight = lower.base - upper.last_base < TIGHTER * self.row_step
+        return tight or self.boxed or self._is_broken(upper, lower)
+
+    def _measure(self) -> None:
+        """Learns how rows are set apart from the lines that surely start one."""
+        most = max(map(len, self.lines), default=0)
+        valued = [line for line in self.lines if len(line) > 1 and any(c.is_value for c in line)]
+        full = [ln for ln in self.lines if len(ln) == most and not ln[0].plain[0].islower()]
+        starts = valued if len(valued) > 1 else full
+        ruled = [
+            self.ruling.parts(upper[0].base, lower[0].base, lower[-1].x)
+            for upper, lower in pairwise(starts)
+        ]
+        self.boxed = sum(ruled) > BOXED_SHARE * len(ruled)
+        bases: dict[int, float] = {}
+        steps = []
+        for line in self.lines:
+            above = max((bases[cell.first] for cell in line if cell.first in bases), default=None)
+            if (
+                above is not None
+                and line in starts
+                and not self.ruling.between(above, line[0].base)
+            ):
+                steps.append(line[0].base - above)
+            bases.update({cell.first: cell.base for cell in line})
+        self.row_step = median(steps) if steps else 0
+
+    def _is_close(self, upper: Fragment, lower: Fragment) -> bool:
+        widest = (WIDEST_BOXED_LEADING if self.boxed else WIDEST_LEADING) * self.ruling.size
+        return (
+            lower.base - upper.last_base < widest
+            and upper.first == lower.first
+            and lower.last <= upper.last
+            and not (upper.rotated or lower.rotated)
+            and not self.ruling.parts(upper.last_base, lower.base, lower.x)
+        )
+
+    def _choose(
+        self, pairs: list[tuple[Fragment, Fragment]], line: Row, at: int
+    ) -> list[tuple[Fragment, Fragment]]:
+        """The pairs to join. Texts that stand side by side on both lines go the same way."""
+        if not pairs:
+            return []
+        if any(upper.is_value and cell.is_spread for upper, cell in pairs):
+            return pairs if line[0].first > 0 or not any(c.is_value for c in line) else []
+        pairs = [(u, cell) for u, cell in pairs if not u.is_value or runs_on(u, cell)]
+        step = min((cell.base - upper.last_base for upper, cell in pairs), default=0)
+        complete = len(pairs) == len(self.columns)
+        if (step < TIGHTER * self.row_step and not complete) or (self.boxed and len(pairs) == 1):
+            return pairs
+        if len(pairs) == len(line) > 1 and all(is_lowered(*pair) for pair in pairs):
+            return pairs
+        broken = [pair for pair in pairs if self._is_broken(*pair)]
+        if len(pairs) == 1 or not broken:
+            sure = broken and (runs_on(*broken[0]) or not self._opens_section(broken[0], at))
+            return broken if sure else []
+        long = any(upper.lines[-1].width > LONG_LINE * upper.size for upper, _ in broken)
+        if step < TIGHTER * self.row_step and len(broken) == len(pairs):
+            return pairs
+        labelled = pairs[0][1].first == 0 and not self.boxed
+        if labelled:
+            sure = is_lowered(*pairs[0]) or runs_on(*pairs[0]) or pairs[0][0].plain.count(" ") > 2
+            return pairs if long and sure and 2 * len(broken) > len(pairs) else []
+        return pairs if long or self.boxed or len(broken) == len(pairs) else []
+
+    def _is_broken(self, upper: Fragment, lower: Fragment) -> bool:
+        """Whether the lower line's first word would not have fitted on the upper."""
+        if runs_on(upper, lower):
+            return True
+        last, size = upper.lines[-1], upper.size
+        word = around(split_at_gaps(lower.lines[0].glyphs, WORD_GAP * size)[0])
+        room = self.columns[upper.last].x1 - self.columns[upper.first].x0
+        if last.width + word.width + 2 * size / 3 < room:
+            return False
+        if lower.plain[0].islower():
+            return not upper.plain[0].islower() or last.width > LONG_LINE / 2 * size
+        return last.width > LONG_LINE * size and " " in upper.plain
+
+    def _opens_section(self, pair: tuple[Fragment, Fragment], at: int) -> bool:
+        """Whether type or indent shows one of the lines to be the name of the rows under it."""
+        upper, lower = pair
+        after = [cell for line in self.lines[at + 1 : at + 2] for cell in line[:1]]
+        if lower.plain[0].islower():
+            indented = lower.first == 0 and lower.x0 - upper.x0 > ALIGNED * lower.size
+            return (
+                indented
+                and len(self.lines[at]) > 1
+                and any(abs(c.x0 - lower.x0) < 1 for c in after)
+            )
+        restyled = upper.lines[-1].glyphs[0].face != lower.lines[0].glyphs[0].face
+        flush = abs(upper.x - lower.x) > ALIGNED * lower.size
+        outdented = any(
+            other.first == lower.first and other.x0 - lower.x0 > ALIGNED * lower.size
+            for other in [upper, *after]
+        )
+        return restyled or (flush and outdented) or len(self.lines[at]) > 1
+
+
+def _follows(lowest: dict[int, Fragment], cell: Fragment) -> bool:
+    upper = lowest.get(cell.first)
+    return bool(upper and len(upper.plain) > 2 and OPEN_END.search(upper.plain))
