@@ -83,6 +83,7 @@ def _lift_uncaptioned(sheet: Sheet, ruled: Sequence[Box]) -> None:
 
 
 def _lift(sheet: Sheet, kind: BlockKind, box: Box, caption: Caption | None) -> None:
+    rules = [rule for rule in sheet.rules if box.holds(rule, 1)]
     phrases = sheet.take(box)
     doubtful = any(glyph.unsure for phrase in phrases for glyph in phrase.glyphs)
     if not phrases:

@@ -137,7 +137,8 @@ def _take_remark(part: Part) -> None:
     """Sentences over the top rule say something of the table, and head no column."""
     table = around(cell for line in part.lines for cell in line.cells)
     for at, (line, after) in enumerate(pairwise(part.lines[:-1]), 1):
-        if len(line.cells) > 1 or len(part.lines[0].groups[0]) < FEWEST_REMARK_WORDS:
+        inset = line.cells[0].x0 - table.x0 > 0.15 * table.width
+        if len(line.cells) > 1 or inset or len(part.lines[0].groups[0]) < FEWEST_REMARK_WORDS:
             return
         if part.ruling.crosses(line.base, after.base, table):
             part.title, part.lines = [*part.title, *part.lines[:at]], part.lines[at:]

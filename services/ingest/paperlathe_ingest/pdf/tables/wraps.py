@@ -25,7 +25,7 @@ BOXED_SHARE = 0.7
 
 NEW_LABEL = -1
 """Stands among the columns with numbers for a line that starts a label."""
-OPEN_END = re.compile(r"([-–,;/&+=±(]|\b(and|or|of|for|the|in|to|with|by|on|a|vs\.?))$")
+OPEN_END = re.compile(r"([-–,;/&+=±(]|\b(and|or|of|for|the|in|to|with|by|on|vs\.?))$")
 
 
 def runs_on(upper: Fragment, lower: Fragment) -> bool:
@@ -141,7 +141,7 @@ class Wraps:
             return pairs
         labelled = pairs[0][1].first == 0 and not self.boxed
         if labelled:
-            sure = is_lowered(*pairs[0]) or runs_on(*pairs[0]) or pairs[0][0].plain.count(" ") > 2
+            sure = is_lowered(*pairs[0]) or runs_on(*pairs[0]) or (pairs[0][0].plain.count(" ") > 2 and pairs[0][1].plain[0].islower())
             return pairs if long and sure and 2 * len(broken) > len(pairs) else []
         return pairs if long or self.boxed or len(broken) == len(pairs) else []
 
