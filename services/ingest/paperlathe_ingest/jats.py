@@ -10,6 +10,7 @@ from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind, Link
 from paperlathe.errors import InputError
+from paperlathe.tables import table_block
 from paperlathe.text import decode
 from paperlathe_ingest.markup import (
     attribute,
@@ -22,7 +23,6 @@ from paperlathe_ingest.markup import (
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import UNREAD_EQUATION, caption_label, equation, tidy
-from paperlathe_ingest.tables import table_block
 from paperlathe_ingest.web.inline import script
 from paperlathe_ingest.web.mathml import to_latex
 from paperlathe_ingest.web.tables import read_grids

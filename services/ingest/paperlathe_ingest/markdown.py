@@ -9,6 +9,7 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from paperlathe.document import Block
+from paperlathe.tables import build_grid, place_rows, table_block
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import (
     TRAILING_NUMBER,
@@ -17,7 +18,6 @@ from paperlathe_ingest.structure import (
     organise,
     split_maths,
 )
-from paperlathe_ingest.tables import build_grid, place_rows, table_block
 
 _OPENING = re.compile(
     r"\$\$|\\\[(?!\d+\\\])|\\begin\{((?:equation|align|gather|multline|eqnarray)\*?)\}"

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from paperlathe.document import Block, Grid
+from paperlathe.tables import table_block
 from paperlathe_ingest.latex.algorithms import DISPLAY, Pseudocode
 from paperlathe_ingest.latex.code import LISTING, read_listing
 from paperlathe_ingest.latex.cursor import Cursor, extract
@@ -12,7 +13,6 @@ from paperlathe_ingest.latex.numbering import Numbering
 from paperlathe_ingest.latex.prose import Prose
 from paperlathe_ingest.latex.tabular import TABULAR, after_tables, read_grids
 from paperlathe_ingest.pictures import add_crop
-from paperlathe_ingest.tables import table_block
 
 FLOATS = re.compile(r"(?:wrap|sideways|SC|teaser)?(table|figure|algorithm|listing)(?:2e)?\*?")
 _PANEL = re.compile(r"\\begin\{(subfigure|subtable)\}.*?\\end\{\1\}", re.S)

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
 from paperlathe.document import Grid
+from paperlathe.tables import RawCell, build_grid
 from paperlathe_ingest.latex import units
 from paperlathe_ingest.latex.cursor import LENGTH, Cursor, options_of, rewrite, rows, split
 from paperlathe_ingest.latex.prose import Prose
-from paperlathe_ingest.tables import RawCell, build_grid
 
 TABULAR = re.compile(
     r"(?:tabular[xy]?|xltabular|longtable|(?:mp)?(?:super|x)tabular|(?:long)?tabu"

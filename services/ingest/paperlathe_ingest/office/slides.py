@@ -6,6 +6,7 @@ from lxml.etree import _Element as Element
 
 from paperlathe.document import Block
 from paperlathe.errors import LimitExceeded
+from paperlathe.tables import table_block
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
 from paperlathe_ingest.office.omml import numbered
 from paperlathe_ingest.office.package import Part, open_part, shown
@@ -14,7 +15,6 @@ from paperlathe_ingest.office.tables import read_grids
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import equation, organise, tidy
-from paperlathe_ingest.tables import table_block
 
 _FURNITURE = ("sldNum", "dt", "ftr", "hdr", "sldImg")
 

@@ -6,11 +6,11 @@ from dataclasses import replace
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Grid
+from paperlathe.tables import RawCell, build_grid
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
 from paperlathe_ingest.office.package import is_on, shown
 from paperlathe_ingest.office.runs import paragraph_text
 from paperlathe_ingest.structure import tidy
-from paperlathe_ingest.tables import RawCell, build_grid
 
 
 def parts(node: Element, tag: str) -> Iterator[Element]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind
+from paperlathe.tables import table_block
 from paperlathe_ingest.markdown import plain_heading
 from paperlathe_ingest.markup import attribute, children, descendants, find, tag_of
 from paperlathe_ingest.office.hidden import remove_hidden
@@ -25,7 +26,6 @@ from paperlathe_ingest.structure import (
     organise,
     tidy,
 )
-from paperlathe_ingest.tables import table_block
 
 _KINDS: dict[str, BlockKind] = {
     "title": "title",

@@ -9,6 +9,7 @@ from lxml import etree
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Block, BlockKind, Link
+from paperlathe.tables import table_block
 from paperlathe.text import decode
 from paperlathe_ingest.markup import children, descendants, tag_of, text_of
 from paperlathe_ingest.pictures import add_crop
@@ -21,7 +22,6 @@ from paperlathe_ingest.structure import (
     split_maths,
     tidy,
 )
-from paperlathe_ingest.tables import table_block
 from paperlathe_ingest.web.hidden import hidden_elements
 from paperlathe_ingest.web.inline import BLOCK_TAGS, classes, formula, inline, line_of
 from paperlathe_ingest.web.tables import read_grids, role, sections

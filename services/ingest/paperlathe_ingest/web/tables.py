@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from lxml.etree import _Element as Element
 
 from paperlathe.document import Grid
+from paperlathe.tables import RawCell, build_grid, place_rows
 from paperlathe_ingest.markup import children, tag_of
-from paperlathe_ingest.tables import RawCell, build_grid, place_rows
 from paperlathe_ingest.web.inline import classes
 
 CellText = Callable[[Element], str]

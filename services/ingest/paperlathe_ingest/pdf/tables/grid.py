@@ -7,6 +7,9 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from paperlathe.document import Grid
+from paperlathe.tables import RawCell, build_grid
+from paperlathe.tables.numbers import is_numeric
+from paperlathe.tables.roles import is_measurement
 from paperlathe_ingest.pdf.geometry import around, cluster
 from paperlathe_ingest.pdf.inline import line_text
 from paperlathe_ingest.pdf.tables.columns import (
@@ -23,9 +26,6 @@ from paperlathe_ingest.pdf.tables.parts import Part, TextRow
 from paperlathe_ingest.pdf.tables.rows import Groups, find_rows
 from paperlathe_ingest.pdf.tables.wraps import Wraps
 from paperlathe_ingest.pdf.words import Vocabulary
-from paperlathe_ingest.tables import RawCell, build_grid
-from paperlathe_ingest.tables.numbers import is_numeric
-from paperlathe_ingest.tables.roles import is_measurement
 
 WORD = re.compile(r"[^\W\d_]{3}")
 INDENT = 0.3

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from paperlathe.document import Grid
+from paperlathe.tables import table_block
 from paperlathe_ingest.pdf.geometry import Box, around, merge_near, turned
 from paperlathe_ingest.pdf.ink import Ink
 from paperlathe_ingest.pdf.lines import Line
@@ -18,7 +19,6 @@ from paperlathe_ingest.pdf.tables.words import (
     usual_size,
 )
 from paperlathe_ingest.pdf.words import Vocabulary
-from paperlathe_ingest.tables import table_block
 
 SMALLEST_MARK = 0.4
 """In ems: a drawing larger than this may be a tick or a word, and a smaller one is a corner."""

@@ -141,7 +141,11 @@ class Wraps:
             return pairs
         labelled = pairs[0][1].first == 0 and not self.boxed
         if labelled:
-            sure = is_lowered(*pairs[0]) or runs_on(*pairs[0]) or (pairs[0][0].plain.count(" ") > 2 and pairs[0][1].plain[0].islower())
+            sure = (
+                is_lowered(*pairs[0])
+                or runs_on(*pairs[0])
+                or (pairs[0][0].plain.count(" ") > 2 and pairs[0][1].plain[0].islower())
+            )
             return pairs if long and sure and 2 * len(broken) > len(pairs) else []
         return pairs if long or self.boxed or len(broken) == len(pairs) else []
 

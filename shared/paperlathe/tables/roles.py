@@ -4,8 +4,8 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from paperlathe_ingest.tables.numbers import is_numeric, read_number
-from paperlathe_ingest.tables.raw import RawCell
+from paperlathe.tables.numbers import is_numeric, read_number
+from paperlathe.tables.raw import RawCell
 
 MAX_HEAD_ROWS = 5
 MAX_LABEL_COLUMNS = 6

@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from paperlathe.document import Block, Cell, CellRole, Grid
+from paperlathe.tables import roles
+from paperlathe.tables.numbers import read_number
+from paperlathe.tables.raw import RawCell, without_overlaps
 from paperlathe.text import printable
-from paperlathe_ingest.tables import roles
-from paperlathe_ingest.tables.numbers import read_number
-from paperlathe_ingest.tables.raw import RawCell, without_overlaps
 
 
 def table_block(
