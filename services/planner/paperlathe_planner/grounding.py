@@ -127,11 +127,12 @@ class Grounding:
             assumptions=list(map(restore_backslashes, draft.assumptions)),
             open_questions=list(map(restore_backslashes, draft.open_questions)),
         )
-        for item in [*draft.requirements, *draft.claims]:
+        items: list[DraftRequirement | DraftClaim] = [*draft.requirements, *draft.claims]
+        for item in items:
             try:
                 if isinstance(item, DraftRequirement):
                     found.requirements.append(self.requirement(item))
-                elif isinstance(item, DraftClaim):
+                else:
                     found.claims.append(self._claim(item))
             except BadReply as error:
                 self.rejected.append(Rejected(item, str(error)))

@@ -5,7 +5,8 @@ import threading
 from xml.etree.ElementTree import ParseError
 
 import urllib3
-from minio.credentials import Credentials, IamAwsProvider, Provider
+from minio.credentials.credentials import Credentials
+from minio.credentials.providers import IamAwsProvider, Provider
 
 from paperlathe.errors import Unavailable
 

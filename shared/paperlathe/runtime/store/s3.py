@@ -16,7 +16,7 @@ from urllib.parse import urlsplit
 import urllib3
 from minio import Minio
 from minio.commonconfig import CopySource
-from minio.credentials import Provider, StaticProvider
+from minio.credentials.providers import Provider, StaticProvider
 from minio.error import MinioException, S3Error
 
 from paperlathe.errors import InputError, Unavailable
