@@ -3,6 +3,7 @@
 import pymupdf
 import pytest
 
+from paperlathe_ingest.pdf.device import read_ink
 from tests.pdf.printing import read
 
 WORDS = "BT /helv {size} Tf {mode} 72 {y} Td (Purple walruses juggle) Tj ET"
@@ -83,3 +84,13 @@ def test_text_that_cannot_be_seen_is_left_out(tmp_path, how):
 @pytest.mark.parametrize("how", SEEN)
 def test_text_that_can_be_seen_is_read_once(tmp_path, how):
     assert text_of(tmp_path, SEEN[how]).count("Purple walruses juggle") == 1
+
+
+def test_sideways_text_is_judged_in_the_same_way():
+    with pymupdf.open() as document:
+        page = document.new_page()
+        page.draw_rect((280, 100, 320, 300), fill=(0, 0, 0))
+        for x, word, grey in [(100, "black", 0), (200, "unseen", 1), (300, "white", 1)]:
+            page.insert_text((x, 250), word, rotate=90, color=(grey, grey, grey))
+        [glyphs] = read_ink(page).rotated.values()
+    assert "".join(glyph.text for glyph in glyphs) == "blackwhite"

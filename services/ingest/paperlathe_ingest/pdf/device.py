@@ -51,20 +51,38 @@ class Shape(NamedTuple):
     advance: float
 
 
+class Shapes:
+    """The glyphs that have been looked up so far, which the pages of one document share."""
+
+    def __init__(self) -> None:
+        self._fonts: dict[int, tuple[Any, dict[tuple[int, int], Shape]]] = {}
+
+    def of(self, font: Any) -> dict[tuple[int, int], Shape]:
+        # The font is held, so that no other font gets its address.
+        return self._fonts.setdefault(int(font.m_internal.this), (font, {}))[1]
+
+
 class Clip(NamedTuple):
     box: Box
     plain: bool
     """What is painted inside arrives unchanged: no outline, mask or blend lets less through."""
 
 
-def read_ink(page: pymupdf.Page) -> Ink:
+def read_ink(page: pymupdf.Page, shapes: Shapes | None = None) -> Ink:
     """Only what can be seen, except that a scan is read from its hidden text."""
-    device = _run(page, 0)
+    shapes = shapes or Shapes()
+    device = _run(page, 0, shapes)
     turn = max(device.directions, key=device.directions.__getitem__, default=0)
     if turn and device.directions[turn] > 2 * device.directions[0] + 100:
-        device = _run(page, turn)
+        device = _run(page, turn, shapes)
     ink = device.ink
     shown, hidden = split_by_visibility(device.runs, device.paints)
+    smallest = SMALLEST_TYPE * min(ink.page.width, ink.page.height)
+    if angles := {glyph: run.angle for run in device.runs if run.angle for glyph in run.glyphs}:
+        for glyph in shown:
+            if glyph in angles and glyph.size >= smallest:
+                ink.rotated.setdefault(angles[glyph], []).append(glyph)
+        shown, hidden = ([g for g in glyphs if g not in angles] for glyphs in (shown, hidden))
     layer = [glyph for glyph in hidden if any(image.holds(glyph) for image in ink.images)]
     if len(layer) > 2 * len(shown) and _is_scan(ink, shown):
         ink.glyphs, ink.scanned = _once_each(layer), True
@@ -77,13 +95,12 @@ def read_ink(page: pymupdf.Page) -> Ink:
         ink.rules += [Box(*bar.edges) for bar in bars]
     ink.rules = _join_rules(ink.rules)
     _rescale_bitmap_fonts(ink.glyphs)
-    smallest = SMALLEST_TYPE * min(ink.page.width, ink.page.height)
     ink.glyphs = [glyph for glyph in ink.glyphs if glyph.size >= smallest]
     return ink
 
 
-def _run(page: pymupdf.Page, turn: int) -> "_Device":
-    device = _Device(Ink(turned(page.rect, turn), turn=turn))
+def _run(page: pymupdf.Page, turn: int, shapes: Shapes) -> "_Device":
+    device = _Device(Ink(turned(page.rect, turn), turn=turn), shapes)
     mupdf.fz_run_page_contents(page.this, device, mupdf.fz_rotate(turn), mupdf.FzCookie())
     mupdf.fz_close_device(device)
     return device
@@ -174,7 +191,7 @@ class _Outline(mupdf.FzPathWalker2):  # type: ignore[misc]
 
 
 class _Device(mupdf.FzDevice2):  # type: ignore[misc]
-    def __init__(self, ink: Ink) -> None:
+    def __init__(self, ink: Ink, shapes: Shapes) -> None:
         super().__init__()
         for name in vars(_Device):
             if listen := getattr(self, f"use_virtual_{name}", None):
@@ -185,8 +202,7 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
         self.directions: Counter[int] = Counter()
         self.clips = [Clip(ink.page, True)]
         self.opacities = [1.0]
-        self.shapes: dict[tuple[int, int, int], Shape] = {}
-        self.fonts: dict[int, Any] = {}
+        self.shapes = shapes
         self.rgb, self.intent = mupdf.fz_device_rgb(), mupdf.FzColorParams()
         self.spaced = False
         self.walked = 0
@@ -335,21 +351,21 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
             if abs(angle) < 4 and matrix.a > NARROWEST_TYPE * abs(matrix.d) > 0:
                 self._span(mupdf.FzTextSpan(span), matrix, ctm, self.clips[-1].box, glyphs)
             elif abs(angle) >= 4 and colour:
-                self._rotated_span(span, ctm, round(angle))
+                self._rotated_span(span, ctm, round(angle), colour)
             span = span.next
         self.runs.append(Printed(glyphs, colour))
 
-    def _rotated_span(self, span: Any, ctm: Any, angle: int) -> None:
+    def _rotated_span(self, span: Any, ctm: Any, angle: int, colour: Colour) -> None:
         level = mupdf.ll_fz_concat(ctm, mupdf.ll_fz_rotate(angle))
         matrix = mupdf.ll_fz_concat(span.trm, level)
         if matrix.a > NARROWEST_TYPE * abs(matrix.d) > 0:
-            clip, into = turned(self.clips[-1].box, angle), self.ink.rotated.setdefault(angle, [])
-            self._span(mupdf.FzTextSpan(span), matrix, level, clip, into)
+            self.runs.append(run := Printed([], colour, angle))
+            clip = turned(self.clips[-1].box, angle)
+            self._span(mupdf.FzTextSpan(span), matrix, level, clip, run.glyphs)
 
     def _span(self, span: Any, matrix: Any, ctm: Any, clip: Box, into: list[Glyph]) -> None:
         font = span.font()
-        key = int(font.m_internal.this)
-        self.fonts[key] = font  # Held, so that no other font gets its address.
+        shapes = self.shapes.of(font)
         a, b, c, d, e, f = ctm.a, ctm.b, ctm.c, ctm.d, ctm.e, ctm.f
         wide, tall, slanted = matrix.a, matrix.d, abs(matrix.c) > 0.1 * abs(matrix.d)
         left, top, right, bottom = clip.edges
@@ -361,8 +377,8 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
                 if last and not last.face.maths and code > 32 and last.text in _OPEN_LIGATURES:
                     last.text += chr(code) if chr(code) in "filtjhkb" else ""
                 continue
-            if not (shape := self.shapes.get((key, gid, code))):
-                shape = self.shapes[key, gid, code] = _shape(font, gid, code)
+            if not (shape := shapes.get((gid, code))):
+                shape = shapes[gid, code] = _shape(font, gid, code)
             if shape.text.isspace():
                 self.spaced = True
                 continue

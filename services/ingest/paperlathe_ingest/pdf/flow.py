@@ -11,7 +11,7 @@ from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.inline import escape, line_text
-from paperlathe_ingest.pdf.lines import Line, rows_of
+from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.phrases import Phrased
@@ -77,7 +77,7 @@ def _lift_code(rows: list[Line], column: Column, sheet: Sheet) -> list[Line | Pi
 def _describe(line: Line, column: Column, page: int, note: bool = False) -> TextLine:
     letters = [g for g in line.glyphs if g.text.isalpha() and not g.face.maths] or line.glyphs
     lead = list(takewhile(lambda glyph: glyph.face.bold and not glyph.face.maths, line.glyphs))
-    word = split_at_gaps(line.glyphs, 0.14 * line.size)[0]
+    word = split_at_gaps(line.glyphs, WORD_SPACE * line.size)[0]
     groups = split_at_gaps(line.glyphs, 1.3 * line.size)
     cased = [g for g in letters if g.text.lower() != g.text.upper()]
     return TextLine(

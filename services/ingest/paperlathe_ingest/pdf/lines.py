@@ -10,6 +10,10 @@ from paperlathe_ingest.pdf.maths.symbols import is_cjk
 
 PHRASE_GAP = 0.85
 """In ems: wider than the space between words, and narrower than a gutter."""
+WORD_SPACE = 0.14
+"""In ems: wider than any kern, and narrower than the tightest space between words."""
+CJK_SPACE = 0.45
+"""In ems: justified Chinese is stretched between all its characters, but not this far."""
 
 
 @dataclass(slots=True, eq=False)
@@ -18,10 +22,16 @@ class Line(Box):
     base: float
     size: float
     rules: list[Box] = field(default_factory=list)
+    _spelled: tuple[int, str] = field(default=(0, ""), init=False, repr=False)
 
     @property
     def plain(self) -> str:
-        """The characters, for matching patterns."""
+        """The characters, for matching patterns. It is kept until a glyph is added."""
+        if self._spelled[0] != len(self.glyphs):
+            self._spelled = len(self.glyphs), self._spell()
+        return self._spelled[1]
+
+    def _spell(self) -> str:
         text, last = "", None
         for glyph in self.glyphs:
             text += " " + glyph.text if last and is_spaced(last, glyph) else glyph.text
@@ -33,7 +43,8 @@ class Line(Box):
     def widest_gap(self) -> float:
         widest, edge = 0.0, self.glyphs[0].x1
         for glyph in self.glyphs:
-            widest, edge = max(widest, glyph.x0 - edge), max(edge, glyph.x1)
+            widest = glyph.x0 - edge if glyph.x0 - edge > widest else widest
+            edge = glyph.x1 if glyph.x1 > edge else edge
         return widest
 
     def part(self, glyphs: Iterable[Glyph]) -> "Line":
@@ -44,10 +55,10 @@ class Line(Box):
 
 
 def is_spaced(left: Glyph, right: Glyph) -> bool:
-    gap = (right.x0 - left.x1) / max(left.size, right.size)
-    if is_cjk(left.text) and is_cjk(right.text):
-        return gap > 0.45
-    return gap > 0.14 or (right.spaced and gap > -0.05)
+    gap = (right.x0 - left.x1) / (left.size if left.size > right.size else right.size)
+    if not left.text.isascii() and is_cjk(left.text) and is_cjk(right.text):
+        return gap > CJK_SPACE
+    return gap > WORD_SPACE or (right.spaced and gap > -0.05)
 
 
 def join_lines(lines: Sequence[Line]) -> Line:

@@ -15,7 +15,7 @@ import pymupdf
 from paperlathe.document import Block, Link
 from paperlathe.formats import digest_of
 from paperlathe_ingest.pdf import ocr
-from paperlathe_ingest.pdf.device import read_ink
+from paperlathe_ingest.pdf.device import Shapes, read_ink
 from paperlathe_ingest.pdf.flow import TextLine, read_flow
 from paperlathe_ingest.pdf.geometry import turned
 from paperlathe_ingest.pdf.phrases import Phrased, phrase_page
@@ -59,12 +59,13 @@ class PageReader:
 
     document: pymupdf.Document
     kept: dict[int, Phrased] = field(default_factory=dict)
+    shapes: Shapes = field(default_factory=Shapes)
     room: int = KEPT_GLYPHS
     loaded: int = 0
 
     def glance(self, index: int, _: None) -> Glance:
         page = self._load(index)
-        ink = read_ink(page)
+        ink = read_ink(page, self.shapes)
         needed = ocr.needs_ocr(ink)
         recognised = needed and ocr.has_engine()
         phrased = phrase_page(ocr.recognise(page) if recognised else ink)
@@ -76,12 +77,13 @@ class PageReader:
 
     def read(self, index: int, typography: Typography) -> PageReading:
         page = self._load(index)
-        phrased = self.kept.pop(index, None) or phrase_page(read_ink(page))
+        phrased = self.kept.pop(index, None) or phrase_page(read_ink(page, self.shapes))
         return _read_page(page, phrased, typography)
 
     def _load(self, index: int) -> pymupdf.Page:
         self.loaded += 1
         if self.loaded % CACHE_PAGES == 0:
+            self.shapes = Shapes()
             pymupdf.TOOLS.store_shrink(100)
         return self.document[index]
 

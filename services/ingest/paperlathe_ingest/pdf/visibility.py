@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.geometry import Box
+from paperlathe_ingest.pdf.geometry import Box, turned
 from paperlathe_ingest.pdf.ink import Glyph
 
 Colour = tuple[float, float, float]
@@ -35,6 +35,8 @@ class Printed(NamedTuple):
     glyphs: list[Glyph]
     colour: Colour | None
     """None if they leave no mark, as the text layer of a scan does not."""
+    angle: int = 0
+    """The degrees by which their boxes were turned to make them level."""
 
 
 def split_by_visibility(
@@ -47,14 +49,15 @@ def split_by_visibility(
             bands.setdefault(band, []).append(paint)
     shown: list[Glyph] = []
     hidden: list[Glyph] = []
-    for order, (glyphs, colour) in enumerate(runs):
+    for order, (glyphs, colour, angle) in enumerate(runs):
         if colour is None:
             hidden += glyphs
             continue
         on_paper = contrasts(colour, PAPER)
         for glyph in glyphs:
-            near = bands.get(int(glyph.y // BAND))
-            shows = _shows(glyph, colour, order, near) if near else on_paper
+            box = turned(glyph, -angle) if angle else glyph
+            near = bands.get(int(box.y0 + box.y1) // (2 * BAND))
+            shows = _shows(box, colour, order, near) if near else on_paper
             (shown if shows else hidden).append(glyph)
     return shown, hidden
 
@@ -63,7 +66,7 @@ def contrasts(one: Colour, other: Colour) -> bool:
     return any(abs(a - b) > LEAST_CONTRAST for a, b in zip(one, other, strict=True))
 
 
-def _shows(glyph: Glyph, colour: Colour, order: int, near: list[Paint]) -> bool:
+def _shows(glyph: Box, colour: Colour, order: int, near: list[Paint]) -> bool:
     for paint in _at(glyph, near):
         if paint.order > order:
             if paint.solid and _covers(paint, glyph):
@@ -75,13 +78,13 @@ def _shows(glyph: Glyph, colour: Colour, order: int, near: list[Paint]) -> bool:
     return contrasts(colour, PAPER)
 
 
-def _at(glyph: Glyph, paints: list[Paint]) -> Iterator[Paint]:
+def _at(glyph: Box, paints: list[Paint]) -> Iterator[Paint]:
     """From the top down."""
     x, y = glyph.x, glyph.y
     return (p for p in reversed(paints) if p.x0 <= x <= p.x1 and p.y0 <= y <= p.y1)
 
 
-def _covers(paint: Paint, glyph: Glyph) -> bool:
+def _covers(paint: Paint, glyph: Box) -> bool:
     """A glyph of which a quarter sticks out can still be read."""
     return (
         -paint.x_gap(glyph) >= 0.75 * glyph.width - 0.01
