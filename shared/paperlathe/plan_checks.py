@@ -9,6 +9,7 @@ from graphlib import CycleError, TopologicalSorter
 from pathlib import PurePosixPath
 
 from paperlathe.plan import CodePlan, Module, Project, ResearchPlan
+from paperlathe.reproduction.plan_checks import experiment_faults
 from paperlathe.sandbox.dependencies import check_dependency
 from paperlathe.settings import Settings
 from paperlathe.syntax import parse_python
@@ -41,6 +42,7 @@ def outline_faults(plan: CodePlan, settings: Settings) -> list[str]:
         *(fault for module in plan.modules for fault in _module_faults(module)),
         *_project_faults(plan.project, plan.modules),
         *_ownership_faults(plan),
+        *experiment_faults(plan),
     ]
 
 

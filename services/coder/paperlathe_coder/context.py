@@ -9,6 +9,7 @@ from paperlathe.events import Step, StepDone, StepStatus
 from paperlathe.formats import Stored
 from paperlathe.model import Model
 from paperlathe.plan import CodePlan, Module
+from paperlathe.retrieval.masking import without_results
 from paperlathe.runtime.job import Job
 from paperlathe.sandbox import Sandbox, choose_sandbox
 from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
@@ -58,6 +59,11 @@ class StepContext:
         return [self.module] if self.step.subject else self.plan.modules
 
     async def document(self) -> Document:
+        """As models see it: without the numbers that the experiments are expected to give."""
+        document = await self.whole_document()
+        return without_results(document, self.plan.claims) if self.plan.experiments else document
+
+    async def whole_document(self) -> Document:
         return await self.job.load(Document, self.inputs.document)
 
     async def installed(self) -> Installed:

@@ -9,7 +9,8 @@ from paperlathe.model import CutOff, Model, Part, Prompt, Templates, TooLong
 from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import CONTEXT, crops_of, with_ids
 from paperlathe.runtime.job import Job
-from paperlathe_planner.grounding import Draft, DraftClaim, Extracted, Grounding, label_of
+from paperlathe_planner.claims import DraftClaim
+from paperlathe_planner.grounding import Draft, Extracted, Grounding, label_of
 
 PROMPTS = Templates("paperlathe_planner")
 ROLE = "planner"

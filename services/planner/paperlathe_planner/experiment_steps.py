@@ -93,7 +93,7 @@ class ExperimentSteps:
         wanted = [
             each
             for each in self.plan.experiments
-            if (self.compute > 0 and (not asked or asked & set(each.claims)))
+            if (self.compute > 0 and each.claims and (not asked or asked & set(each.claims)))
             or pilot_id(Trial(each)) in self.inherited
         ]
         return sorted(wanted, key=lambda each: min(map(order.index, each.claims), default=0))

@@ -11,6 +11,7 @@ from paperlathe.plan import Claim, Passage, Requirement, RequirementKind, SetAsi
 from paperlathe.retrieval.passages import Passages
 from paperlathe.retrieval.quotes import EQUATION_TAG, QuoteFinder, plain_text, restore_backslashes
 from paperlathe.retrieval.values import states, with_whole_numbers
+from paperlathe_planner.claims import DraftClaim, claim_in_table, claim_of
 from paperlathe_planner.first_rules import stated_by_first_rules
 
 QUOTABLE_WHOLE = ("equation", "algorithm", "table", "figure", "code")
@@ -27,14 +28,6 @@ class DraftRequirement(BaseModel):
     quote: str = ""
     value: float | None = Field(None, allow_inf_nan=False)
     values: list[FiniteFloat] | None = None
-
-
-class DraftClaim(BaseModel):
-    text: str
-    blocks: list[str] = []
-    quote: str
-    value: float = Field(allow_inf_nan=False)
-    not_run: str | None = None
 
 
 class DraftSetAside(BaseModel):
@@ -182,8 +175,11 @@ class Grounding:
         return found
 
     def _claim(self, draft: DraftClaim) -> Claim:
-        source, text = self._source(draft, [draft.value]), restore_backslashes(draft.text)
-        return Claim(id="", text=text, value=draft.value, source=source, not_run=draft.not_run)
+        if claim := claim_in_table(draft, self._named(draft.blocks)):
+            return claim
+        numbers = [draft.value, *filter(None, [draft.spread])] if draft.kind == "number" else []
+        source = self._source(draft, numbers)
+        return claim_of(draft, source, source.quote)
 
     def _source(self, draft: DraftRequirement | DraftClaim, numbers: Sequence[float]) -> Passage:
         if unknown := [name for name in draft.blocks if not self._named([name])]:

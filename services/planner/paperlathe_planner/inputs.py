@@ -53,5 +53,7 @@ def _narrowed(plan: CodePlan, name: str) -> CodePlan:
         requirements=plan.requirements_of(module),
         modules=plan.closure(name),
         assumptions=plan.assumptions,
-        claims=plan.claims if module.import_name == plan.project.entry else [],
+        claims=plan.claims if plan.experiments or module.import_name == plan.project.entry else [],
+        resources=plan.resources,
+        experiments=plan.experiments,
     )

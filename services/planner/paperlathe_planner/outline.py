@@ -8,7 +8,7 @@ from paperlathe.document import Document, fenced
 from paperlathe.errors import BadReply
 from paperlathe.model.parsing import parse_json
 from paperlathe.model.sections import Section, split_sections
-from paperlathe.plan import CodePlan, Module, Project, SetAside
+from paperlathe.plan import Claim, CodePlan, Experiment, Module, Project, Resource, SetAside
 from paperlathe.plan_checks import contract_fault, outline_faults
 from paperlathe.settings import Settings
 from paperlathe_planner.byline import authors_in, year_in
@@ -28,6 +28,9 @@ class Outline(Project):
     assumptions: list[str] = []
     authors: list[str] = []
     year: int | None = None
+    resources: list[Resource] | None = None
+    experiments: list[Experiment] | None = None
+    unmeasured: dict[str, str] = {}
     drop_requirements: dict[str, str] = {}
     add_requirements: list[Addition] = []
 
@@ -80,6 +83,8 @@ class PlanReader:
                 year_in(self.paper, outline.year),
             )
             plan = plan.model_copy(update={"authors": authors, "year": year})
+        if self.needs_experiment:
+            plan = _with_experiments(plan, outline, self.previous)
         if self.grounding:
             plan = _with_revised_requirements(plan, outline, self.grounding)
         faults = outline_faults(plan, self.settings)
@@ -88,6 +93,7 @@ class PlanReader:
         paths = [path for module in plan.modules for path in module.files]
         if self.needs_experiment and not any(path.endswith(".toml") for path in paths):
             faults.append("One module must have the experiments' config.toml in `extra_files`.")
+        faults += _claim_faults(plan) if self.needs_experiment else []
         if faults:
             listing = "\n".join(f"- {fault}" for fault in faults)
             raise BadReply(f"The plan cannot run:\n{listing}\nSend the whole reply again, mended.")
@@ -107,6 +113,39 @@ def _with_contract(draft: DraftModule, contract: str | None) -> Module:
     return module.model_copy(update={"contract": ""}) if contract_fault(module) else module
 
 
+def _with_experiments(plan: CodePlan, outline: Outline, previous: CodePlan | None) -> CodePlan:
+    """A list that the outline leaves out stays as it was."""
+    before = previous or plan
+    experiments = before.experiments if outline.experiments is None else outline.experiments
+    measured = {claim for each in experiments for claim in each.claims}
+    reasons = {
+        each.id: each.not_run for each in (*plan.claims, *before.claims)
+    } | outline.unmeasured
+
+    def with_reason(claim: Claim) -> Claim:
+        return claim.model_copy(
+            update={"not_run": None if claim.id in measured else reasons[claim.id]}
+        )
+
+    return plan.model_copy(
+        update={
+            "experiments": experiments,
+            "resources": before.resources if outline.resources is None else outline.resources,
+            "claims": list(map(with_reason, plan.claims)),
+        }
+    )
+
+
+def _claim_faults(plan: CodePlan) -> list[str]:
+    if not plan.experiments:
+        # A reply that was recorded by release 0.1.0 has an entry with no need of the kit.
+        needs_kit = any("runkit" in module.contract for module in plan.modules)
+        return ["List at least one experiment in `experiments`."] if needs_kit else []
+    measured = {claim for each in plan.experiments for claim in each.claims}
+    lost = [each.id for each in plan.claims if each.id not in measured and not each.not_run]
+    return [f"Give {', '.join(lost)} to an experiment, or to `unmeasured`."] if lost else []
+
+
 def _with_revised_requirements(plan: CodePlan, outline: Outline, grounding: Grounding) -> CodePlan:
     dropped = outline.drop_requirements
     set_aside = plan.set_aside + [
@@ -121,8 +160,13 @@ def _with_revised_requirements(plan: CodePlan, outline: Outline, grounding: Grou
         requirements.append(grounding.requirement(addition).model_copy(update={"id": f"R{number}"}))
         owned.get(addition.module, []).append(f"R{number}")
     modules = [m.model_copy(update={"requirements": owned[m.name]}) for m in plan.modules]
+    experiments = [
+        each.model_copy(update={"requirements": [r for r in each.requirements if r not in dropped]})
+        for each in plan.experiments
+    ]
     return plan.model_copy(
         update={
+            "experiments": experiments,
             "requirements": requirements,
             "modules": modules,
             "set_aside": set_aside,
@@ -137,6 +181,8 @@ def as_reply(plan: CodePlan, contracts: Sequence[Module]) -> str:
         "modules": [module.model_dump(exclude={"contract"}) for module in plan.modules],
         "assumptions": plan.assumptions,
     }
+    if plan.experiments:
+        outline |= plan.model_dump(include={"resources", "experiments"}, exclude_defaults=True)
     parts = [fenced(json.dumps(outline, indent=1, ensure_ascii=False), "json")]
     parts += [f"### CONTRACT {module.name}\n{fenced(module.contract)}" for module in contracts]
     return "\n\n".join(parts)

@@ -9,13 +9,16 @@ from paperlathe.model import CutOff, Model, Part, Prompt
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Module
 from paperlathe.plan_checks import contract_fault
+from paperlathe.reproduction.briefing import runkit_contract
 from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import CONTEXT, passage_parts, requirement_lines, with_ids
 from paperlathe.retrieval.figures import FOR_PLANNER, figure_parts, figures_for, method_figures
+from paperlathe.retrieval.masking import text_without_results, without_results
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe_planner.byline import front_matter
 from paperlathe_planner.call_keys import PlanningKey
+from paperlathe_planner.claims import numbered
 from paperlathe_planner.dependency_check import check_dependencies
 from paperlathe_planner.grounding import Extracted, Grounding
 from paperlathe_planner.outline import PlanReader, as_reply
@@ -34,14 +37,12 @@ async def make_plan(job: Job) -> CodePlan:
     found.requirements = [
         each.model_copy(update={"id": f"R{n}"}) for n, each in enumerate(found.requirements, 1)
     ]
-    found.claims = [
-        each.model_copy(update={"id": f"C{n}"}) for n, each in enumerate(found.claims, 1)
-    ]
+    found.claims = numbered(found.claims)
     await job.progress("plan", f"Planning for {len(found.requirements)} requirements")
     paper = document if state.request.kind == "paper" else None
     reader = PlanReader(found, job.settings, needs_experiment=paper is not None, paper=paper)
     model = await PlanningKey.of(key, found).model(job, "plan")
-    planner = _Planner(job, state.request, document, model, reader)
+    planner = _Planner(job, state.request, without_results(document, found.claims), model, reader)
     return await planner.plan("outline", [])
 
 
@@ -61,7 +62,7 @@ async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePl
     )
     aside = [document.by_id[each.block] for each in plan.set_aside if each.block in document.by_id]
     extra = [Part(f"# Set aside so far\n\n{with_ids(aside)}", drop=1000)] if aside else []
-    planner = _Planner(job, state.request, document, model, reader)
+    planner = _Planner(job, state.request, without_results(document, plan.claims), model, reader)
     return await planner.plan(f"revision{decision.round}", [*extra, Part(revision)])
 
 
@@ -139,7 +140,7 @@ class _Planner:
 
     @property
     def _system(self) -> str:
-        return PROMPTS.render("plan", kind=self.request.kind)
+        return PROMPTS.render("plan", kind=self.request.kind, runkit=runkit_contract("<package>"))
 
     def _prompt(self, extra: list[Part], plan: CodePlan | None = None) -> Prompt:
         found = plan or self.reader.found
@@ -149,8 +150,10 @@ class _Planner:
             front=front_matter(self.document) if self.reader.paper else "",
             requirements=requirement_lines(found.requirements),
             assumptions=found.assumptions,
-            claims=[claim for claim in found.claims if not claim.not_run],
+            claims=found.claims,
             instructions=self.request.options.instructions,
         )
         passages = passage_parts(self.document, found.requirements)
-        return Prompt(self._system, [*passages, Part(task), *extra])
+        return Prompt(
+            self._system, [*passages, Part(text_without_results(task, found.claims)), *extra]
+        )

@@ -90,6 +90,7 @@ def requirements_named(node: ast.AST) -> set[str]:
 def _stray_imports(plan: CodePlan, module: Module, tree: ast.Module) -> Iterator[str]:
     """A module is checked with only its dependencies beside it, so it may import no other."""
     allowed = [each.import_name for each in plan.closure(module.name) if each.is_python]
+    allowed += [f"{plan.project.package}.runkit"] if plan.experiments else []
     for name in sorted(set(_imported(tree, module.import_name.rpartition(".")[0]))):
         related = (f"{a}.".startswith(f"{name}.") or name.startswith(f"{a}.") for a in allowed)
         if name.split(".")[0] in (plan.project.package, "src") and not any(related):

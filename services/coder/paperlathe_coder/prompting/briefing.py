@@ -12,6 +12,7 @@ from paperlathe.model import Part, Templates
 from paperlathe.plan import Module, Requirement
 from paperlathe.retrieval.excerpts import cited_blocks, crops_of, passage_parts, requirement_lines
 from paperlathe.retrieval.figures import FOR_WRITER, figure_parts, figures_for
+from paperlathe.retrieval.masking import text_without_results
 from paperlathe.retrieval.snippets import SnippetIndex
 from paperlathe_coder.context import StepContext, contract_of, text_of
 from paperlathe_coder.evidence import Files
@@ -44,7 +45,14 @@ def project_parts(context: StepContext, modules: Sequence[Module] = ()) -> list[
         plan.assumptions, " ".join(subject), ASSUMPTION_CHARS * len(modules)
     )
     listing = "".join(f"\n- {each}" for each in assumptions)
-    return [Part(shared, cache=True), *([Part(f"Assumptions:{listing}")] if listing else [])]
+    return [
+        Part(shared, cache=True),
+        *([Part(f"Assumptions:{_without_results(context, listing)}")] if listing else []),
+    ]
+
+
+def _without_results(context: StepContext, text: str) -> str:
+    return text_without_results(text, context.plan.claims) if context.plan.experiments else text
 
 
 def contract_part(module: Module, files: Files, drop: int | None = None) -> Part:
@@ -84,7 +92,7 @@ async def source_parts(
     return [
         *passage_parts(document, requirements),
         *await crops_of(context.job, pictured, CROP),
-        Part(f"# Requirements\n\n{requirement_lines(requirements)}"),
+        Part(f"# Requirements\n\n{_without_results(context, requirement_lines(requirements))}"),
     ]
 
 

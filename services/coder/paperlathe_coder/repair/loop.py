@@ -13,6 +13,7 @@ from paperlathe_coder.checks.diagnose import diagnose, tests_of
 from paperlathe_coder.context import StepContext, text_of
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.edits import edited, encoded, path_in
+from paperlathe_coder.prompting.experiments import experiment_parts
 from paperlathe_coder.repair.disputes import rule
 from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.symptoms import describe, implicated
@@ -187,6 +188,7 @@ class Repair:
                     briefing.contract_part(context.plan.module(n), files, briefing.NEIGHBOUR)
                     for n in others
                 ),
+                *experiment_parts(context.plan, modules),
                 *await briefing.snippet_parts(context, requirements),
                 *await briefing.source_parts(context, requirements),
                 *(briefing.contract_part(module, files, spare) for module in modules),

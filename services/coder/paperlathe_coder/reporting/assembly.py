@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 
 from paperlathe.mining import Findings
 from paperlathe.plan import CodePlan
-from paperlathe.report import MeasuredClaim, Problem, QuickRun, Report, TracedRequirement
+from paperlathe.report import Problem, QuickRun, Report, TracedRequirement
 from paperlathe.retrieval.snippets import Copy, verbatim_copies
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.state import JobState
@@ -13,6 +13,7 @@ from paperlathe_coder.checks.diagnose import SCREENSHOT
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files, outcome_of
 from paperlathe_coder.repair.loop import Repair
+from paperlathe_coder.reporting.claims import results_of
 from paperlathe_coder.reporting.doubts import doubt_warnings, doubtful_blocks
 from paperlathe_coder.results import Checked, Diagnosis, Installed
 
@@ -45,6 +46,7 @@ async def make_report(
     nothing_written = not any(module.path in files for module in plan.modules)
     models = sorted({call.model for call in state.calls.values()})
     doubtful = doubtful_blocks(await context.document(), plan)
+    measured = await results_of(context, files, traced, diagnosis.quick)
     return Report(
         title=state.title,
         outcome="failed" if nothing_written else outcome_of(traced, problems),
@@ -63,7 +65,10 @@ async def make_report(
         ],
         tests=diagnosis.run.counts if diagnosis.run else {},
         quick_run=_with_screenshot(diagnosis),
-        claims=list(_claims(context, diagnosis.quick)),
+        claims=measured.claims,
+        attempts=measured.attempts,
+        resources=measured.resources,
+        compute_seconds=measured.compute_seconds,
         references=findings.repositories,
         sandbox=sandbox.name if sandbox and diagnosis.run else None,
         models=models,
@@ -114,14 +119,6 @@ def _borrowings(copies: list[Copy]) -> Iterator[str]:
             f"{copy.path} repeats {copy.lines} lines of {copy.origin_path} in {copy.origin} "
             f"word for word, from line {copy.line}. Check that its licence allows this."
         )
-
-
-def _claims(context: StepContext, quick: QuickRun | None) -> Iterator[MeasuredClaim]:
-    metrics = quick.metrics if quick and quick.passed else {}
-    for claim in context.plan.claims:
-        measured = None if claim.not_run else metrics.get(claim.id)
-        why = claim.not_run or ("The quick run did not measure it." if measured is None else None)
-        yield MeasuredClaim.model_validate(dict(claim) | {"measured": measured, "not_run": why})
 
 
 def _with_screenshot(diagnosis: Diagnosis) -> QuickRun | None:

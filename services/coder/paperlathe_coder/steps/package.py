@@ -95,7 +95,7 @@ async def _observe(context: StepContext, repair: Repair, results: dict[str, Chec
 async def _outputs(
     context: StepContext, report: Report, files: Files, publication: Publication
 ) -> Files:
-    document, plan = await context.document(), context.plan
+    document, plan = await context.whole_document(), context.plan
     modules = [m.model_copy(update={"contract": contract_of(m, files)}) for m in plan.modules]
     amended = plan.model_copy(update={"modules": modules})
     repository = complete(context.inputs, files, publication)

@@ -23,6 +23,7 @@ from paperlathe_coder.evidence import Files
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.briefing import PROMPTS
 from paperlathe_coder.prompting.edits import whole_files
+from paperlathe_coder.prompting.experiments import experiment_parts
 
 
 @handles(WRITE)
@@ -37,7 +38,7 @@ async def write_code(context: StepContext) -> StepDone:
             *await briefing.diagram_parts(context, requirements),
             *await briefing.source_parts(context, requirements),
             briefing.contract_part(module, {}),
-            *_quick_run_parts(context),
+            *(experiment_parts(context.plan, [module]) or _quick_run_parts(context)),
             Part(PROMPTS.render("write_task", module=module)),
         ],
     )
@@ -51,7 +52,7 @@ async def write_code(context: StepContext) -> StepDone:
 
 
 def _quick_run_parts(context: StepContext) -> list[Part]:
-    """What the quick run expects, for the module that it starts."""
+    """What the quick run expects of the module that it starts, in a plan with no experiments."""
     entry = context.plan.project.entry
     if context.inputs.kind != "paper" or context.module.import_name != entry:
         return []
@@ -70,6 +71,7 @@ async def write_tests(context: StepContext) -> StepDone:
             *briefing.dependency_parts(context, {}, briefing.TESTER_SHARE),
             *await briefing.source_parts(context, context.plan.requirements, all_crops=True),
             briefing.contract_part(module, {}),
+            *experiment_parts(context.plan, [module]),
             Part(PROMPTS.render("test_task", module=module, schema=schema)),
         ],
     )

@@ -17,6 +17,7 @@ from paperlathe.steps import CodeInputs
 from paperlathe.text import printable
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.python.scaffold.citation import citation_file
+from paperlathe_coder.python.scaffold.experiments import experiment_files
 from paperlathe_coder.python.scaffold.publishing import Publication, license_text
 
 BUILD_BACKEND = "flit_core"
@@ -56,6 +57,7 @@ def runnable(inputs: CodeInputs, files: Files) -> dict[str, bytes]:
             repository["pyproject.toml"] = _render("pyproject.toml", inputs, publication=None)
     if inputs.kind == "paper" and project.entry:
         repository["reproduce.sh"] = _render("reproduce.sh", inputs)
+    repository |= experiment_files(plan)
     if project.app:
         repository["tests/conftest.py"] = _render("conftest.py", inputs)
     return repository

@@ -1,0 +1,74 @@
+"""What the report says of the paper's results: the verdicts, and every attempt at them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+
+from paperlathe.plan import Claim, Experiment
+from paperlathe.report import Attempt, FetchedResource, MeasuredClaim, QuickRun, TracedRequirement
+from paperlathe.reproduction.history import History
+from paperlathe.reproduction.verdicts import judge_claims
+from paperlathe_coder.context import StepContext
+from paperlathe_coder.evidence import Files
+
+ONLY_QUICK = (
+    "Only the quick run measured it, with no control. This plan has no experiments: "
+    "fork the job from `plan` to get some."
+)
+STALE = "The code was repaired after it ran. `paperlathe reproduce` runs the present code."
+
+
+@dataclass(frozen=True)
+class Results:
+    claims: list[MeasuredClaim]
+    attempts: list[Attempt] = field(default_factory=list)
+    resources: list[FetchedResource] = field(default_factory=list)
+    compute_seconds: float = 0.0
+
+
+async def results_of(
+    context: StepContext, files: Files, traced: Sequence[TracedRequirement], quick: QuickRun | None
+) -> Results:
+    plan = context.plan
+    if not plan.experiments:
+        return Results([_from_quick_run(claim, quick) for claim in plan.claims])
+    done = (await context.job.state()).done
+    history = await History.load(context.job, plan, {s: done[s] for s in context.inputs.results})
+    stale = any(data != context.files.get(p) for p, data in files.items() if p.startswith("src/"))
+    for trial in (trial for attempt in history.attempts for trial in attempt.trials.values()):
+        trial.doubts = [*([STALE] if stale else []), *_doubts(trial.experiment, traced)]
+    return Results(
+        judge_claims(plan.claims, history.reported),
+        list(_attempts(history)) if history.seconds else [],
+        [each.resource for each in history.fetched.values()],
+        sum(seconds for step, seconds in history.seconds.items() if not done[step].reused),
+    )
+
+
+def _doubts(experiment: Experiment, traced: Sequence[TracedRequirement]) -> Iterator[str]:
+    for each in traced:
+        if each.id in experiment.requirements and each.status in ("failing", "missing"):
+            yield f"It rests on {each.id}, which is {each.status}, so the method may be wrong."
+
+
+def _attempts(history: History) -> Iterator[Attempt]:
+    change = ""
+    for attempt in history.attempts:
+        own = {name for name, trial in attempt.trials.items() if trial.attempt == attempt.number}
+        claims = judge_claims(history.plan.claims, list(attempt.trials.values()))
+        note = attempt.diagnosis.note if attempt.diagnosis else ""
+        yield Attempt(
+            number=attempt.number,
+            change=change,
+            claims=[each for each in claims if each.experiment in own],
+            diagnosis=note if attempt is history.attempts[-1] else "",
+        )
+        change = note
+
+
+def _from_quick_run(claim: Claim, quick: QuickRun | None) -> MeasuredClaim:
+    measured = quick.metrics.get(claim.id) if quick and quick.passed and not claim.not_run else None
+    if measured is not None:
+        found = {"measured": measured, "verdict": "not_comparable", "reason": ONLY_QUICK}
+        return MeasuredClaim.model_validate(dict(claim) | found)
+    why = claim.not_run or "The quick run did not measure it."
+    return MeasuredClaim.model_validate(dict(claim) | {"not_run": why, "reason": why})

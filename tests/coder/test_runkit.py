@@ -1,0 +1,76 @@
+"""The kit that generated repositories run their experiments with."""
+
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+
+from paperlathe.plan import CodePlan, Experiment, Module, Project
+from paperlathe_coder.python.scaffold.experiments import experiment_files
+
+PROGRAM = """\
+import os, random
+from walk import runkit
+
+def walk(run):
+    step, position = run.restore() or (0, 0.0)
+    while step < run.settings["steps"]:
+        if str(step) == os.environ.get("DIE_AT"):
+            os._exit(9)
+        step, position = step + 1, position + random.random() * run.settings["stride"]
+        run.progress(step, run.settings["steps"], position=position)
+        run.checkpoint((step, position))
+        run._due.clear()
+    return {"C1": position * float(os.environ.get("FACTOR", 1)), "steps": step}
+
+raise SystemExit(runkit.main({"walk": walk}))
+"""
+CONFIG = (
+    "[common]\nstride = 2\n[common.quick]\nsteps = 2\n[walk]\nsteps = 9\n[walk.small]\nsteps = 4\n"
+)
+PLAN = CodePlan(
+    project=Project(package="walk", summary="", entry="walk.main"),
+    requirements=[],
+    modules=[Module(name="main", path="src/walk/main.py", contract="")],
+    experiments=[Experiment(name="walk", claims=["C1"], seeds=2)],
+)
+
+
+@pytest.fixture
+def run(tmp_path):
+    own = {"src/walk/main.py": PROGRAM.encode(), "src/walk/config.toml": CONFIG.encode()}
+    (tmp_path / "src/walk").mkdir(parents=True)
+    for path, data in (experiment_files(PLAN) | own).items():
+        (tmp_path / path).write_bytes(data)
+
+    def run(*arguments, **variables):
+        env = os.environ | {"PYTHONPATH": "src", "CHECKPOINT_SECONDS": "0", **variables}
+        command = [sys.executable, "-m", "walk.main", *arguments]
+        return subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, text=True)
+
+    return run
+
+
+def metrics(folder):
+    return json.loads((folder / "metrics.json").read_text())
+
+
+def test_an_interrupted_run_resumes_to_the_undisturbed_numbers(run, tmp_path):
+    assert run("--out", "calm").returncode == 0
+    assert run(DIE_AT="5").returncode == 9
+    assert "seed 0: resumed" in run().stdout
+    assert metrics(tmp_path / "results") == metrics(tmp_path / "calm")
+    assert run(DIE_AT="0").returncode == 0, "A finished run is not repeated."
+
+
+@pytest.mark.parametrize(("flags", "steps"), [([], 9), (["--scale", "small"], 4), (["--quick"], 2)])
+def test_the_scale_picks_the_settings(run, tmp_path, flags, steps):
+    run(*flags)
+    assert metrics(tmp_path / "results")["steps"] == steps
+
+
+def test_nan_is_no_result(run, tmp_path):
+    assert "returned NaN" in run(FACTOR="nan").stderr
+    assert not list(tmp_path.glob("results/**/result.json"))
