@@ -21,6 +21,7 @@ from paperlathe_planner.estimate import estimate
 from paperlathe_planner.planning import make_plan, revise_plan
 from paperlathe_planner.research_planning import plan_research, revise_research
 from paperlathe_planner.sandbox_check import wait_for_sandbox
+from paperlathe_planner.transcription import transcribe
 
 
 async def on_mined(event: Mined, job: Job) -> None:
@@ -31,6 +32,7 @@ async def on_mined(event: Mined, job: Job) -> None:
     if not state.proposal:
         if state.request.kind != "research":
             await wait_for_sandbox(job)
+            await transcribe(job)
         plan = await (plan_research if state.request.kind == "research" else make_plan)(job)
         if isinstance(plan, str):
             await answer(job, plan)
