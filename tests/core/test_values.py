@@ -16,6 +16,8 @@ FORMS = [
     ("two thousand and forty-eight", [2048], [2000, 48]),
     ("two hundred and fifty six units", [256], [2, 200, 56, 6]),
     ("two and three layers", [2, 3], [5]),
+    ("five 100-unit layers", [5, 100], [5100]),
+    ("5·10−4", [5e-4], [5, 4]),
     ("a stack of six layers", [6], [60]),
     ("sixteen heads, sixty runs", [16, 60], [6]),
     ("half of them", [0.5], [2]),

@@ -67,6 +67,8 @@ def with_digits(text: str) -> str:
     text = re.sub(
         rf"\b(half|quarter|\d+{FRACTION_BAR}\d+) (?:of )?an? (?={_SCALE}|per)", r"\1 ", text
     )
+    # Or "five 100-unit layers" would become 5 100, which is one number with a space in it.
+    text = re.sub(rf"\b({NUMBER_WORD}|single) (?=\d{{3}})", r"\1 ; ", text)
     text = _CARDINAL.sub(_cardinal, text)
     for pattern, digits in _OTHER_WORDS.items():
         text = re.sub(rf"\b(?:{pattern})\b", digits, text)

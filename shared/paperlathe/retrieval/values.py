@@ -83,6 +83,8 @@ def _plain(quote: str) -> str:
     text = re.sub(r"_\{[^{}]*\}|(?<=\S)_\w", " ", text)
     text = re.sub(r"(?<=\d)\$?(?: ?\^ ?|\*\*)", "^", text)
     text = re.sub(rf"\^[{{(] ?({_EXPONENT}) ?[}})]", r"^\1", text)
+    # Plain text that was copied from a page has lost the superscript.
+    text = re.sub(r"(\d ?[×·⋅] ?10)(?=-\d)", r"\1^", text)
     text = _FRACTION.sub(lambda m: f" {m[1] or m[2]}{FRACTION_BAR}{m[3] or m[4]} ", text)
     # A symbolic exponent, as in `10000^{2i/d}`, leaves its base as it is.
     text = re.sub(r"\^[{(]", " ^ ", text).replace("}{", "} {")
