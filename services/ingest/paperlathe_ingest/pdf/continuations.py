@@ -154,7 +154,8 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
     if last.capitals != line.capitals and len(start.lines if last.capitals else rest.lines) < 3:
         return not (ended or short or last.capitals) and _is_full(line)
     if not ended:
-        return not short
+        afresh = not _is_full(last) or (_is_indented(rest) and _inset(last) < INDENT)
+        return not short and (_starts_mid_sentence(line) or not afresh)
     if _starts_mid_sentence(line):
         return not short and _is_prose(start) and last.plain[-1] in ":;"
     flush = last.column.right - last.x1 < INDENT * last.size
@@ -190,7 +191,9 @@ def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
 
 def _is_prose(part: Paragraph) -> bool:
     """Running text, as opposed to a label, a row of a table, an address or a journal's name."""
-    if not any(_is_full(line) and not line.spread and not _is_centred(line) for line in part.lines):
+    full = [line for line in part.lines if _is_full(line) and not line.spread]
+    # Lines that start far in are a cell or a label, unless they are many and go round a figure.
+    if len(full) < 3 and all(_is_centred(line) or _inset(line) > DEEPEST_INDENT for line in full):
         return False
     text = " ".join(line.plain for line in part.lines[-8:])
     words = (token.strip(PUNCTUATION).replace("-", "") for token in text.split())
@@ -219,6 +222,10 @@ def _same_type(one: TextLine, other: TextLine) -> bool:
 
 def _is_full(line: TextLine) -> bool:
     return line.width > min(FULL_LINE * line.column.width, 15 * line.size)
+
+
+def _is_indented(part: Paragraph) -> bool:
+    return len(part.lines) > 1 and _inset(part.first) - _inset(part.lines[1]) > INDENT
 
 
 def _is_centred(line: TextLine) -> bool:

@@ -17,6 +17,7 @@ from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.phrases import Phrased
 from paperlathe_ingest.pdf.sheet import Piece, Sheet, open_sheet
 from paperlathe_ingest.pdf.survey import Typography
+from paperlathe_ingest.pdf.text_layer import match_body_size
 
 
 @dataclass(slots=True, eq=False)
@@ -43,6 +44,8 @@ class TextLine(Box):
 
 
 def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextLine | Piece]:
+    if phrased.ink.scanned:
+        match_body_size(phrased.phrases, typography.size)
     sheet = open_sheet(phrased, typography)
     sheet.phrases = part_at_gutters(sheet.phrases, sheet.columns)
     lift_floats(sheet)

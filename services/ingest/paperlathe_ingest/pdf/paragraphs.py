@@ -16,6 +16,8 @@ SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"”’)）\]]?\d{0,2}$")
 NOTE_MARK = re.compile(r"\$(\{\})?\^|[∗†‡§]|\\\*|\d{1,2}[. ] ?[A-Z]")
 SAME_SIZE = 0.07
 """The share by which two sizes of one type may differ. Nine points and ten differ by more."""
+NOTE_STEP = 1.7
+"""In ems, between baselines: more than within a footnote, even if its size was guessed low."""
 STRAY_STEP = 0.7
 """In ems, between baselines. No lines are set this close."""
 LONGEST_STEP = 6
@@ -80,7 +82,7 @@ def _add_note(held: list[Paragraph | Block], line: TextLine) -> None:
     last = held[-1] if held else None
     if isinstance(last, Paragraph) and not NOTE_MARK.match(line.text):
         above = last.lines[-1]
-        if above.page == line.page and 0 < line.base - above.base < 1.5 * line.size:
+        if above.page == line.page and 0 < line.base - above.base < NOTE_STEP * line.size:
             last.lines.append(line)
             return
     held.append(Paragraph([line], "footnote"))

@@ -4,6 +4,7 @@ Such text has a baseline and a size for every word, and neither can be trusted. 
 does get right is where each word starts and ends, so sizes are taken from the words' widths.
 """
 
+from collections import Counter
 from functools import cache
 from itertools import pairwise
 from statistics import median
@@ -12,6 +13,7 @@ import pymupdf
 
 from paperlathe_ingest.pdf.fonts import Face
 from paperlathe_ingest.pdf.ink import SCAN, Glyph, Ink
+from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.ocr import snap_size
 
 LONG_LINE = 25
@@ -20,6 +22,10 @@ LONGEST_HEADING = 42
 """In glyphs. A longer line that OCR calls bold is more likely italic or blotted."""
 SAME_WIDTH = 0.075
 """The share by which lines of one size differ in the width of their letters."""
+SAME_BODY = 0.13
+"""The share by which the estimates for two pages in the same type may differ."""
+TIGHTEST_LINES = 1.1
+"""In ems, between baselines."""
 WORD_SPACE = 0.2
 """In ems: what is left between two words that were laid over each other."""
 
@@ -35,6 +41,15 @@ def tidy_layer(ink: Ink) -> None:
             glyph.base, glyph.y0, glyph.y1 = base, base - 0.7 * size, base + 0.15 * size
             glyph.size, glyph.floats = size, False
             glyph.face = Face(SCAN, glyph.face.bold and not dark and len(line) < LONGEST_HEADING)
+
+
+def match_body_size(phrases: list[Line], size: float) -> None:
+    """Each page's size is an estimate of its own. One that is near the document's is the same."""
+    counts = Counter(phrase.size for phrase in phrases for _ in phrase.glyphs)
+    usual = max(counts, key=counts.__getitem__, default=size)
+    if abs(usual - size) <= SAME_BODY * size:
+        for phrase in phrases:
+            phrase.size = round(phrase.size * size / usual, 1)
 
 
 def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
@@ -68,11 +83,17 @@ def _end_before(word: list[Glyph], following: Glyph) -> None:
 
 
 def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
-    sizes = [snap_size(median(g.size for g in line), usual, len(line) > 40) for line in lines]
+    claimed = [median(glyph.size for glyph in line) for line in lines]
     widths = {at: width for at, line in enumerate(lines) if (width := _letter_width(line))}
     if not widths:
-        return sizes
+        return [snap_size(size, usual, False) for size in claimed]
     common = median(widths.values())
+    usual = _body_size(lines, common)
+    scale = usual / median(claimed[at] for at in widths)
+    sizes = [
+        snap_size(scale * size, usual, len(line) > 40)
+        for line, size in zip(lines, claimed, strict=True)
+    ]
     blocks: list[list[int]] = []
     for at, width in widths.items():
         before = median(widths[other] for other in blocks[-1][-5:]) if blocks else 0
@@ -90,6 +111,13 @@ def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
             if at in block or (at not in widths and _is_next_line(lines[at - 1], lines[at], size)):
                 sizes[at] = max(round(size, 1), 1) if at in block else sizes[at - 1]
     return sizes
+
+
+def _body_size(lines: list[list[Glyph]], in_times: float) -> float:
+    """A typewriter's letters are wide for their size, which the spacing of the lines gives away."""
+    steps = [lower[0].base - upper[0].base for upper, lower in pairwise(lines)]
+    usual = [step for step in steps if step > 0.6 * in_times]
+    return min(in_times, median(usual) / TIGHTEST_LINES) if usual else in_times
 
 
 def _is_next_line(above: list[Glyph], line: list[Glyph], size: float) -> bool:
