@@ -4,7 +4,7 @@
     python -m bench.misreadings PLANTS.toml --model openai/NAME --api-base URL [--out DIR]
 
 The misreadings go into the demo, or into the job that `--paper` with `--output` (its `--out`
-folder) or `--recording` names. All go into one job, which starts at `integrate`, and only the
+folder) or `--recording` names. All go into one job, which starts at the checks, and only the
 modules that own a misread requirement are audited. `--check` calls no model: it only shows that
 the edits apply and that the edited tests pass on the edited code.
 
@@ -159,7 +159,9 @@ async def audited(settings: Settings, paper: bytes, planted: Repository, names: 
         _check_blocks(planted.plan, await job.load(Document, state.document))
         await job.publish(PlanProposed(round=1, plan=await job.save(planted.plan)))
         for node in code_graph(planted.plan):
-            if node.subject and not (node.kind == "audit" and node.subject in names):
+            if node.kind in ("write", "test") or (
+                node.kind == "audit" and node.subject not in names
+            ):
                 paths = planted.plan.module(node.subject).all_paths if node.kind == "write" else []
                 files = {p: await job.put(planted.files[p]) for p in paths if p in planted.files}
                 step = Step(id=node.id, kind=node.kind, subject=node.subject, inputs=state.mined)

@@ -1,6 +1,7 @@
 """What a judge of some requirements must see besides their module: helpers and contracts."""
 
-from collections.abc import Iterable, Sequence
+import ast
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import groupby
 
 from paperlathe.document import fenced
@@ -10,7 +11,7 @@ from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.prompting.briefing import FILE, NEIGHBOUR, contract_part
 from paperlathe_coder.python.definitions import Definition, Package, definitions_in
 from paperlathe_coder.python.marks import find_marks
-from paperlathe_coder.python.source import Files, Source
+from paperlathe_coder.python.source import Files, Function, Source
 
 HELPER_CHARS = 12_000
 """Of other modules' code. What the marked code calls most directly is kept."""
@@ -26,17 +27,32 @@ def surrounding_parts(
     package, marks = Package(files), find_marks(files)
     used = package.used_by(package.holding(m for r in requirements for m in marks.get(r.id, [])))
     helpers = _within((each for each in used if each.source.path != module.path), HELPER_CHARS)
-    shown = {(d.source.path, d.name) for d in used if d.source.path == module.path or d in helpers}
+    shown = {
+        (each.source.path, each.name): each
+        for each in used
+        if each.source.path == module.path or each in helpers
+    }
     contracts = [
         promised
         for each in context.plan.modules
         for promised in definitions_in(Source(each.path, contract_of(each, files))).values()
         if (each.path, promised.name) in shown
     ]
+    promises = {each: _promise(each, shown[each.source.path, each.name]) for each in contracts}
     return [
-        *_listed("Contracts of the marked code and what it uses, in", contracts, NEIGHBOUR),
-        *_listed("Helpers that the marked code uses, from", helpers, FILE),
+        *_listed("Contracts of the marked code and what it uses, in", promises, NEIGHBOUR),
+        *_listed("Helpers that the marked code uses, from", {h: h.text for h in helpers}, FILE),
     ]
+
+
+def _promise(contract: Definition, code: Definition) -> str:
+    """A function's contract, less its signature if the code shows the very same one."""
+    promised, written = contract.node, code.node
+    if isinstance(promised, Function) and isinstance(written, Function):
+        docstring = ast.get_docstring(promised)
+        if docstring and ast.dump(promised.args) == ast.dump(written.args):
+            return f'{contract.name}: """{docstring}"""'
+    return contract.text
 
 
 def _within(definitions: Iterable[Definition], chars: int) -> list[Definition]:
@@ -48,10 +64,10 @@ def _within(definitions: Iterable[Definition], chars: int) -> list[Definition]:
     return kept
 
 
-def _listed(title: str, definitions: Iterable[Definition], drop: int) -> list[Part]:
+def _listed(title: str, definitions: Mapping[Definition, str], drop: int) -> list[Part]:
     ordered = sorted(definitions, key=lambda each: (each.source.path, each.node.lineno))
     texts = {
-        path: "\n".join(each.text for each in group)
+        path: "\n".join(definitions[each] for each in group)
         for path, group in groupby(ordered, lambda each: each.source.path)
     }
     return [Part(f"# {title} {p}\n\n{fenced(t, 'python')}", drop=drop) for p, t in texts.items()]
