@@ -7,7 +7,8 @@ from hypothesis import strategies as st
 from paperlathe_ingest.pdf.fonts import UNKNOWN, Face, face_of, identify
 from paperlathe_ingest.pdf.geometry import Box
 from paperlathe_ingest.pdf.ink import Glyph
-from paperlathe_ingest.pdf.maths.formula import display_latex, is_doubtful, read_rows
+from paperlathe_ingest.pdf.maths.doubts import formula_doubts
+from paperlathe_ingest.pdf.maths.formula import display_latex, read_rows
 from tests.pdf.printing import of_kind, printed
 from tests.pdf.roundtrip import canonical, mismatches
 from tests.pdf.typeset.build import FONTS, HERE, seed_of
@@ -55,6 +56,10 @@ def glyph(text, x, base, size=10.0, height=0.7, floats=False):
     face = Face("cmmi", italic=True, maths="letters")
     box = (x, base - height * size, x + size / 2, base)
     return Glyph(*box, text, base, size, face, floats=floats, unsure=text == UNKNOWN)
+
+
+def is_doubtful(rows):
+    return any(formula_doubts(rows, display_latex(rows)))
 
 
 def test_an_unknown_glyph_makes_an_equation_doubtful():

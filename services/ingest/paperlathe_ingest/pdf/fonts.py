@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from functools import lru_cache
+from string import ascii_lowercase, ascii_uppercase, digits
 from typing import NamedTuple
 
 from fontTools import agl
@@ -33,7 +34,7 @@ BOLD = (
     r"|[tp]xb(mi|sy)|(libertine|biolinum)[to]?[bz]|simhei|heiti|[-,.]b[di]?$"
 )
 ITALIC = (
-    r"ital|obli|slant|^(cm|sf|ec)(bx)?(ti|sl|bi|ssi)|(libertine|biolinum)[to]?[bz]?i$"
+    r"ital|obli|slant|^(cm|sf|ec)(bx)?(ti|sl|bi|ssi)|(libertine|biolinum)[to]?[bz]?i\d?$"
     r"|[-.]b?it?(\+\w\w)?$|^advspsmi"
 )
 MONO = r"mono|courier|nimbusmon|^(cm|sf|ec)(sl|i)?tt|txtt|t1xtt|consol|menlo|typewriter|cursor"
@@ -43,6 +44,10 @@ SMALL_CAPS = r"cmcsc|^(sf|ec)[cx]c|caps|-sc$"
 def name_table(pairs: str) -> dict[str, str]:
     words = pairs.split()
     return dict(zip(words[::2], words[1::2], strict=True))
+
+
+def _alphabet(first: int) -> str:
+    return "".join(map(chr, range(first, first + 52)))
 
 
 # TeX's fonts use names that Adobe's list lacks, or gives another meaning.
@@ -68,6 +73,7 @@ TEX_NAMES = name_table("""
     bracketrightbt ⎦ bracelefttp ⎧ braceleftmid ⎨ braceleftbt ⎩ bracerighttp ⎫ bracerightmid ⎬
     bracerightbt ⎭ dotacc ˙ ddotacc ¨ vec ⃗ transpose ⊤ nexists ∄ arrowvertex | barex | bardblex ‖
     Rfraktur ℜ Ifraktur ℑ dblbracketleft ⟦ dblbracketright ⟧ arrowvertexdbl ‖ radicallow √
+    nequal ≠ notelement ∉ nelement ∉ iinteg ∬ iiinteg ∭ triangledown ▽ llbracket ⟦ rrbracket ⟧
 """)
 LARGE = dict(zip("∪∩∧∨⊕⊗⊙⊎⊔", "⋃⋂⋀⋁⨁⨂⨀⨄⨆", strict=True))
 SIZED = re.compile(r"(?:[bB]igg?|text|display|wide(?:r|st)?)\d?$|(?<=tp|bt|ex)A$|(?<=hat|lde)\d$")
@@ -88,19 +94,29 @@ BITMAP_CODES = {16: "“", 17: "”", 21: "–", 22: "—", 136: "•"} | {
     for at, letters in enumerate(["ff", "fi", "fl", "ffi", "ffl"])
 }
 ADOBE_PIECES = dict(zip(range(0xF8EB, 0xF8FF), "⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎮⎞⎟⎠⎤⎥⎦⎫⎬⎭", strict=True))
-ITALIC_ALPHABET = "".join(map(chr, range(0x1D434, 0x1D468))).replace("\U0001d455", "ℎ")
-SAME = dict(zip("∆µ\u2126\u2329\u232a〈〉∣∥‐‑\xad∕", "ΔμΩ⟨⟩⟨⟩|‖---/", strict=True))
-# Some printer drivers give a Word equation's glyph numbers as its characters.
+GREEK_CAPITALS, GREEK_LETTERS = "ABΓΔEZHΘIKΛMNΞOΠPΣTΥΦXΨΩ", "αβγδεζηθικλμνξοπρσςτυφχψω"
+ITALIC_ALPHABET = _alphabet(0x1D434).replace("\U0001d455", "ℎ")
+SAME = dict(zip("∆µ\u2126\u2329\u232a〈〉∣∥‐‑\xad∕⁎", "ΔμΩ⟨⟩⟨⟩|‖---/∗", strict=True))
+# Cambria Math's glyph numbers. Some printer drivers give them as the characters, and Word often
+# calls an equation's glyphs spaces.
 CAMBRIA_GLYPHS = {
     first + at: ord(char)
     for first, chars in {
-        0x0723: ITALIC_ALPHABET, 0x0BBA: ITALIC_ALPHABET, 0x07D9: "αβγδεζηθικλμνξοπρσςτυφχψω",
-        0x0B34: "0123456789+−=", 0x0D45: "+−", 0x0D48: "×", 0x0D4C: "=", 0x0D4F: "<>≤≥",
-        0x0D5B: "{{", 0x0D5F: "}}", 0x0D63: "[[", 0x0D67: "]]", 0x0D6B: "((((" + "))))",
-        0x0DA5: "√√√√", 0x0DB1: "∫", 0x0DCD: "∑", 0x0DD1: "∏", 0x123A: "()[]{}()[]{}()[]{}",
+        131: ascii_lowercase, 481: ",;:.…", 512: "/|–", 540: GREEK_CAPITALS, 882: digits, 955: "∞",
+        958: "√", 963: "∑", 1313: "‖", 1337: "ℝ", 1488: "∈", 1499: "∗", 1668: "⋅", 1747: "⎧⎨⎩⎪",
+        1775: _alphabet(0x1D400), 1827: ITALIC_ALPHABET, 1879: _alphabet(0x1D468),
+        2009: GREEK_LETTERS + "∂ϵϑ", 2868: digits + "+−=", 2885: ascii_uppercase + ascii_lowercase,
+        2937: GREEK_CAPITALS, 3002: ITALIC_ALPHABET, 3080: GREEK_LETTERS + "∂",
+        3116: digits + "+−=", 3250: ITALIC_ALPHABET, 3397: "+−", 3400: "×", 3404: "=",
+        3407: "<>≤≥", 3419: "{{{{}}}}[[[[]]]]", 3435: "(((())))", 3493: "√√√√", 3505: "∫",
+        3533: "∑", 3537: "∏", 3627: "|||‖‖‖", 4593: "′", 4632: "ˆ", 4634: "˜",
+        4666: "(){}[]()[]{}()[]{}", 4688: "{", 4698: "|", 574: "αβγδε", 1191: "¯", 1314: "′",
+        1500: "∘", 1731: "⟨⟩", 3364: "¯¯", 3548: "ˆˆˆˆˆˆ", 3852: " ",
     }.items()
     for at, char in enumerate(chars)
 }  # fmt: skip
+FIRST_DRIVER_GLYPH = 1775
+"""A lower number is also a character that a formula may really have."""
 ALPHABETS = {"DOUBLE-STRUCK": "mathbb", "SCRIPT": "mathcal", "FRAKTUR": "mathfrak"}
 VARIANTS = {"EPSILON": "ϵ", "THETA": "ϑ", "PHI": "ϕ", "RHO": "ϱ", "PI": "ϖ"}
 
@@ -119,10 +135,18 @@ def face_of(font_name: str, bold: bool, italic: bool) -> Face:
     )
 
 
+def is_cambria(face: Face) -> bool:
+    return face.family.replace("#20", "").startswith("cambriamath")
+
+
 def identify(face: Face, name: str, code: int) -> tuple[str, Face]:
     """The character of a glyph, from its name in the font and the PDF's claim, `code`."""
-    if face.family.startswith("cambriamath"):
+    if is_cambria(face) and code >= FIRST_DRIVER_GLYPH:
         code = CAMBRIA_GLYPHS.get(code, code)
+    # Word counts on through a gap in Unicode's italics, and Libertine borrows a Cyrillic g.
+    code = ord("ℎ") if code == 0x1D455 else code
+    if name.startswith("afii10069.ital") and "libertine" in face.family:
+        return "g", face
     claimed = _from_code(face, code)
     trust_name = face.maths or claimed == UNKNOWN or face.family.startswith("cm")
     text = (trust_name and _from_name(face, name)) or claimed

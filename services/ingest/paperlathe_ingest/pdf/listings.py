@@ -1,12 +1,15 @@
 """Algorithms and code: lines whose indentation carries meaning."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from statistics import median
 
 from paperlathe_ingest.pdf.geometry import Box, around, cluster
 from paperlathe_ingest.pdf.inline import line_text
 from paperlathe_ingest.pdf.lines import Line, is_spaced
+from paperlathe_ingest.pdf.maths.doubts import CLOSEST_ROWS, formula_doubts, is_unbalanced
+from paperlathe_ingest.pdf.maths.formula import read_line
 
 KEYWORD = re.compile(
     r"(\d+[:.]? ?)?(for|foreach|while|if|else|end|return|repeat|until|input|output|require|ensure"
@@ -29,9 +32,24 @@ def is_pseudocode(rows: Sequence[Line]) -> bool:
 
 
 def is_doubtful_algorithm(rows: Sequence[Line], rules: Sequence[Box]) -> bool:
-    """Whether a rule that is too short to divide the box belongs to no formula."""
+    return any(_algorithm_doubts(rows, rules))
+
+
+def _algorithm_doubts(rows: Sequence[Line], rules: Sequence[Box]) -> Iterator[str]:
     size = median(row.size for row in rows)
-    return any(size < rule.width < 0.5 * around(rows).width for rule in rules)
+    # A rule that divides the box is longer, and the foot of a block's side line is shorter.
+    if any(size < rule.width < 0.5 * around(rows).width for rule in rules):
+        yield "a rule that belongs to no formula"
+    for above, below in pairwise(rows):
+        if below.base - above.base < CLOSEST_ROWS * max(above.size, below.size):
+            yield "a script or a limit on a line of its own"
+    lines = [line_text(row, verbatim=True) for row in rows]
+    for row, line in zip(rows, lines, strict=True):
+        if formulas := re.findall(r"\$([^$]+)\$", line):
+            yield from formula_doubts([read_line(row.glyphs, row.rules)], " ".join(formulas))
+    # Steps are often numbered or lettered with a lone bracket.
+    if is_unbalanced(re.sub(r"(?m)^\s*\w{1,3}\)|\\?[{}]", "", "\n".join(lines))):
+        yield "a bracket without its partner"
 
 
 def code_text(rows: Sequence[Line]) -> str:

@@ -9,10 +9,18 @@ from typing import NamedTuple
 
 from fontTools import agl
 
-from paperlathe_ingest.pdf.fonts import SYMBOL_CODES, UNKNOWN, Face, name_table
+from paperlathe_ingest.pdf.fonts import (
+    CAMBRIA_GLYPHS,
+    SYMBOL_CODES,
+    UNKNOWN,
+    Face,
+    identify,
+    is_cambria,
+    name_table,
+)
 
 ROOT_BAR = "\u23ba"
-"""A piece of the bar of a root, which these fonts print as a row of glyphs."""
+"""A piece of a root's bar or of a brace, which some fonts print as a row of glyphs."""
 
 
 class Metrics(NamedTuple):
@@ -28,21 +36,26 @@ class Metrics(NamedTuple):
 
 
 CAPITALS = "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
-GREEK_CAPITALS = "ΓΔΘΛΞΠΣΥΦΨΩ"
+TEX_GREEK = "ΓΔΘΛΞΠΣΥΦΨΩ"
 # What stands in each place of TeX's three maths fonts.
 TEX_SYMBOLS = (
     "−·×∗÷⋄±∓⊕⊖⊗⊘⊙◯∘•≍≡⊆⊇≤≥⪯⪰∼≈⊂⊃≪≫≺≻←→↑↓↔↗↘≃⇐⇒⇑⇓⇔↖↙∝′∞∈∋△▽\u0338⊦∀∃¬∅ℜℑ⊤⊥ℵ"
     f"{CAPITALS}∪∩⊎∧∨⊢⊣⌊⌋⌈⌉{{}}⟨⟩|‖↕⇕∖≀√∐∇∫⊔⊓⊑⊒§†‡¶♣♢♡♠"
 )
 TEX_LETTERS = (
-    f"{GREEK_CAPITALS}αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ↼↽⇀⇁ʿʾ▷◁0123456789.,</>⋆∂"
+    f"{TEX_GREEK}αβγδϵζηθικλμνξπρστυϕχψωεϑϖϱςφ↼↽⇀⇁ʿʾ▷◁0123456789.,</>⋆∂"
     f"{CAPITALS}♭♮♯⌣⌢ℓ{CAPITALS.lower()}ıȷ℘\u20d7⁀"
 )
 TEX_EXTENSION = (
     "()[]⌊⌋⌈⌉{}⟨⟩|‖/∖()()[]⌊⌋⌈⌉{}⟨⟩/∖()[]⌊⌋⌈⌉{}⟨⟩/∖/∖⎛⎞⎡⎤⎣⎦⎢⎥⎧⎫⎩⎭⎨⎬⎪|⎝⎠⎜⎟⟨⟩⨆⨆∮∮⨀⨀⨁⨁⨂⨂"
     "∑∏∫⋃⋂⨄⋀⋁∑∏∫⋃⋂⨄⋀⋁∐∐ˆˆˆ˜˜˜[]⌊⌋⌈⌉{}√√√√√√√‖↑↓⏜⏜⏝⏝⇑⇓"
 )
-TEX_ROMAN = dict(enumerate(GREEK_CAPITALS)) | {20: "ˇ", 21: "˘", 22: "¯", 95: "˙", 126: "˜"}
+# Some copies of the extension font have a text font's names, which for the first places are these.
+_CORK = """grave acute circumflex tilde dieresis hungarumlaut ring caron breve macron dotaccent
+cedilla ogonek quotesinglbase guilsinglleft guilsinglright quotedblleft quotedblright quotedblbase
+guillemotleft guillemotright endash emdash cwm perthousandzero dotlessi dotlessj ff fi fl ffi ffl"""
+CORK_NAMES = _CORK.split()
+TEX_ROMAN = dict(enumerate(TEX_GREEK)) | {20: "ˇ", 21: "˘", 22: "¯", 95: "˙", 126: "˜"}
 # The advance, depth and height of TEX_SYMBOLS from place 33 on, in hundredths of an em.
 _SYMBOL_SIZES = """
     100,-1,51 50,-19,69 50,-19,69 100,-1,51 100,-20,72 100,-22,70 78,4,46 100,-2,52 100,-2,52
@@ -94,11 +107,21 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
     sign = face._replace(maths="symbols", italic=False)
     if face.family.startswith("type3"):
         return text, face
+    if face.maths and (text.isspace() or text == UNKNOWN) and name.isdecimal():
+        code = CAMBRIA_GLYPHS.get(int(name), 0) if is_cambria(face) else 0
+        return identify(face, "", code)
+    if face.maths and text.isspace():
+        return UNKNOWN, face
+    if name == "bracehext":
+        return ROOT_BAR, face
     if name in PI_NAMES:
         return PI_NAMES[name], sign
     if found := _by_outline(name, text, size):
         return found, face if found in ".," else sign
     place = _place(name)
+    if face.maths == "extension" and (len(name) == 1 or font.lower().startswith("tex-")):
+        place = CORK_NAMES.index(name) if name in CORK_NAMES else place
+        return (text if place is None else TEX_EXTENSION[place]), face
     if place is not None and (placed := _by_place(font, place, face, size)):
         return placed
     if text.isascii() and text.isdigit() and size.advance > WIDEST_DIGIT and not face.maths:

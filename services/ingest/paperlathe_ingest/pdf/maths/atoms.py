@@ -10,11 +10,15 @@ from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.maths import symbols
 from paperlathe_ingest.pdf.maths.symbols import LATEX, PIECES, is_cjk, is_latin, symbol_latex
 
+ACCENT_GAP = 0.3
+"""In ems: an accent is closer to the top of its letter, and the row above is not."""
+BAR_ALIGNMENT = 0.05
+"""In ems: the pieces of one tall bar are this well in line, and two bars side by side are not."""
 NEGATION = "\u0338"
 OVERPRINTED = {
     "=⇒": "⟹", "⇐=": "⟸", "⇐⇒": "⟺", "−→": "⟶", "←−": "⟵", "←→": "⟷", "⊦→": "↦", "⊦⟶": "⟼",
     "ʿ→": "↪", "|=": "⊨", "−⟶": "⟶", "∼=": "≅", "=∼": "≅", "∈/": "∉", "/∈": "∉", "/=": "≠",
-    "=/": "≠", NEGATION + "=": "≠", "=" + NEGATION: "≠", NEGATION + "∈": "∉",
+    "=/": "≠", NEGATION + "=": "≠", "=" + NEGATION: "≠", NEGATION + "∈": "∉", "||": "‖",
 }  # fmt: skip
 
 
@@ -78,6 +82,7 @@ def atoms_of(glyphs: Iterable[Glyph]) -> list[Atom]:
     atoms = [combine(symbol_latex(g.text, g.face), [g], g, g.text) for g in glyphs]
     _find_tildes(atoms)
     atoms = _join_overprints(_join_pieces(atoms))
+    _find_arrows(atoms)
     _join_dots(atoms)
     levels = cluster(atoms, lambda atom: atom.base, 0.5)
     return [word for level in levels for word in _join_words(left_to_right(level))]
@@ -87,9 +92,22 @@ def _find_tildes(atoms: list[Atom]) -> None:
     """Equation editors put the ordinary sign over a letter."""
     for sign in (atom for atom in atoms if atom.text in ("~", "∼")):
         for atom in atoms:
-            over = atom.x0 < sign.x < atom.x1 + 1 and -1 < atom.y0 - sign.y1 < 0.3 * atom.size
+            over = (
+                atom.x0 < sign.x < atom.x1 + 1 and -1 < atom.y0 - sign.y1 < ACCENT_GAP * atom.size
+            )
             if over and atom.text.isalpha() and abs(atom.size - sign.size) < 0.1 * sign.size:
                 sign.text, sign.x0, sign.x1 = "˜", sign.x - 1, sign.x + 1
+
+
+def _find_arrows(atoms: list[Atom]) -> None:
+    """An ordinary arrow that lies close over letters of its own size marks a vector."""
+    for arrow in (atom for atom in atoms if atom.text in ("→", "⟶")):
+        letters = (a for a in atoms if a.text.isalpha() and a.size > 0.95 * arrow.size)
+        if any(
+            arrow.x0 < a.x < arrow.x1 and -1 < a.y0 - arrow.y1 < ACCENT_GAP * a.size
+            for a in letters
+        ):
+            arrow.text = "\u20d7"
 
 
 def _join_pieces(atoms: list[Atom]) -> list[Atom]:
@@ -99,7 +117,8 @@ def _join_pieces(atoms: list[Atom]) -> list[Atom]:
             last = stack[-1]
             # An OpenType font may call every piece by the whole bracket's name.
             reach = -0.05 if piece.text in "()[]{}" else 0.7
-            touches = abs(last.x - piece.x) < 0.15 * piece.size and last.y_gap(piece) < reach
+            aside = BAR_ALIGNMENT if piece.text == "|" else 0.15
+            touches = abs(last.x - piece.x) < aside * piece.size and last.y_gap(piece) < reach
             if touches and _is_same_fence(last, piece) and last.text not in "⎝⎠⎣⎦⎩⎭⌡":
                 stack.append(piece)
                 break

@@ -13,7 +13,9 @@ from paperlathe_ingest.pdf.maths.symbols import BINARY, RELATIONS
 
 def _folded(glyphs: Iterable[Glyph], rules: Sequence[Box]) -> list[Atom]:
     atoms = atoms_of(glyphs)
-    fold_stacks(atoms, rules)
+    for rule in fold_stacks(atoms, rules):
+        # What is nearest to a rule that nothing explains is not understood.
+        min(atoms, key=lambda atom: max(atom.x_gap(rule), atom.y_gap(rule))).unsure = True
     fold_grids(atoms)
     return atoms
 
@@ -42,18 +44,3 @@ def display_latex(rows: list[list[Atom]]) -> str:
         at = next((i for i, a in enumerate(row) if mark and abs(a.x0 - mark.x0) < 1), 0)
         lines.append(f"{spell(row[:at])} &{spell(row[at:])}".strip())
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"
-
-
-def is_doubtful(rows: list[list[Atom]]) -> bool:
-    """An unknown glyph, a piece that found no place, or two things printed in one spot."""
-    for row in rows:
-        if any(atom.unsure or atom.text in ("√", "⏜", "⏝") for atom in row):
-            return True
-        if row[0].latex == "{}" or (len(rows) > 1 and _is_stray(row, rows)):
-            return True
-    return False
-
-
-def _is_stray(row: list[Atom], rows: list[list[Atom]]) -> bool:
-    others = [other[0] for other in rows if other is not row]
-    return any(abs(row[0].base - other.base) < 0.85 * other.size for other in others)

@@ -1,5 +1,6 @@
 """Rows and columns inside tall brackets: matrices, cases and binomials."""
 
+import re
 from itertools import takewhile
 
 from paperlathe_ingest.pdf.geometry import Box, around, left_to_right, split_at_gaps
@@ -8,6 +9,7 @@ from paperlathe_ingest.pdf.maths.linear import SMALLER, anchor_of, fence_pairs, 
 
 MATRICES = {"()": "pmatrix", "[]": "bmatrix", "{}": "Bmatrix", "||": "vmatrix", "‖‖": "Vmatrix"}
 
+_BLANK_CELL = re.compile(r"(?:\}|\\\\|&)  &")
 COLUMN_GAP = 0.7
 """In ems: wider than the space round a relation, and narrower than that between columns."""
 SMALL_COLUMN_GAP = 0.3
@@ -27,7 +29,10 @@ def fold_grids(atoms: list[Atom]) -> None:
         if not inside or len(rows := rows_of(inside)) < 2:
             continue
         parts = [left, *inside, *([right] if right else [])]
-        whole = combine(_latex(left, right, rows), parts, anchor_of(inside))
+        latex = _latex(left, right, rows)
+        whole = combine(latex, parts, anchor_of(inside))
+        # A blank cell is more often a misplaced one, except among dots.
+        whole.unsure |= bool(_BLANK_CELL.search(latex)) and "dots" not in latex
         whole.size = max(whole.size, left.size)
         swap(atoms, parts, centre_on(whole, left.y))
 
@@ -36,13 +41,15 @@ def _small_grids(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:
     """Ordinary brackets are tall enough for two rows of script type."""
     pairs: list[tuple[Atom, Atom | None]] = []
     for left in (a for a in atoms if not a.floats and a.text in ("(", "[", "{", "|")):
+        if not any(0 < a.x - left.x1 < left.size and _is_small(a, left) for a in atoms):
+            continue
         after = left_to_right(a for a in atoms if a.x0 > left.x and a.y_gap(left) < 0)
         inside = list(takewhile(lambda atom: _is_small(atom, left), after))  # noqa: B023
         if not 1 < len(inside) < len(after):
             continue
         right = after[len(inside)]
         padded = inside[0].x0 - left.x1 > SMALL_PADDING * left.size
-        if left.text + right.text in MATRICES and not right.floats and padded:
+        if left.text + right.text in MATRICES and not right.floats and (padded or left.text == "("):
             pairs.append((left, right))
     return pairs
 

@@ -6,11 +6,26 @@ from statistics import median
 from paperlathe_ingest.pdf.geometry import around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS
 from paperlathe_ingest.pdf.maths.atoms import Atom, combine
-from paperlathe_ingest.pdf.maths.symbols import BINARY, CLOSING, FUNCTIONS, OPENING, RELATIONS
+from paperlathe_ingest.pdf.maths.symbols import (
+    BINARY,
+    CLOSING,
+    FUNCTIONS,
+    LARGE_OPERATORS,
+    OPENING,
+    RELATIONS,
+    TAKES_LIMITS,
+)
 
 SMALLER = 0.88
+SCRIPT = 0.78
+"""As a share of the row's size: scripts are smaller, and a font that is scaled to match is not."""
+OVERLAP = 0.12
+"""In ems: kerning puts the middle of one glyph less far inside its neighbour."""
+HIGH_MARK = 0.42
+"""In ems above the baseline: a prime or a star is higher, unless it is in a subscript."""
 SAME_HEIGHT = 0.25
 """In ems: less than the step between two sizes of a bracket."""
+LIMITED = TAKES_LIMITS | LARGE_OPERATORS.keys()
 MAX_DEPTH = 6
 MARKS = ("*", "′", "″")
 UPRIGHT = re.compile(r"\\mathrm\{(\w+)\}")
@@ -64,7 +79,8 @@ def rows_of(atoms: list[Atom]) -> list[list[Atom]]:
     levels = cluster(large, lambda atom: atom.base, 0.62 * size)
     axes = [median(atom.base for atom in level) - AXIS * size for level in levels]
     for atom in atoms:
-        if atom.floats and all(abs(atom.axis - axis) > 0.95 * size for axis in axes):
+        apart = atom.floats and all(abs(atom.axis - axis) > 0.95 * size for axis in axes)
+        if apart and not _is_tall_script(atom, atoms, size):
             axes.append(atom.axis)
     if len(axes) < 2:
         return [atoms]
@@ -75,6 +91,18 @@ def rows_of(atoms: list[Atom]) -> list[list[Atom]]:
             axis = min(rows, key=lambda axis: _script_distance(atom, rows[axis], axis))
         rows[axis].append(atom)
     return [row for row in rows.values() if row]
+
+
+def _is_tall_script(atom: Atom, atoms: list[Atom], size: float) -> bool:
+    """A fraction beside the top or the foot of an integral or a bracket is no row."""
+    hosts = (
+        a
+        for a in atoms
+        if a.floats and (a.text in LARGE_OPERATORS or a.text in tuple(CLOSING + "|‖"))
+    )
+    return atom.size < SMALLER * size and any(
+        host.x < atom.x0 and host.x_gap(atom) < 2 * size and host.y_gap(atom) < 0 for host in hosts
+    )
 
 
 def _script_distance(atom: Atom, row: list[Atom], axis: float) -> float:
@@ -96,20 +124,38 @@ def attach_scripts(atoms: list[Atom], depth: int = 0) -> list[Atom]:
     for atom in left_to_right(atoms):
         script = _is_nested(atom, pending, anchor) or _is_raised_mark(atom, line + pending, anchor)
         if depth >= MAX_DEPTH or (_on_line(atom, anchor) and not script):
+            atom.unsure |= _is_misplaced(atom, [*line[-1:], *pending], anchor)
             _flush(line, pending, anchor, depth)
             line.append(atom)
             pending = []
         else:
+            atom.unsure |= bool(line) and _is_over(atom, line[-1])
             pending.append(atom)
     _flush(line, pending, anchor, depth)
     return line
+
+
+def _is_misplaced(atom: Atom, before: list[Atom], anchor: Atom) -> bool:
+    """Whether it shares its place with another, or is on the line though as small as a script."""
+    small = atom.size < SCRIPT * anchor.size and atom.text.isalnum() and not atom.text.isupper()
+    return small or any(_is_over(other, atom) for other in before)
+
+
+def _is_over(atom: Atom, other: Atom) -> bool:
+    """A script is tucked under a slanted letter, but its middle is beyond that letter's."""
+    return (
+        not other.floats
+        and other.x0 + OVERLAP * other.size < atom.x < other.x1 - OVERLAP * other.size
+    )
 
 
 def _is_raised_mark(atom: Atom, line: list[Atom], anchor: Atom) -> bool:
     """A text font's star or prime is drawn high, though it stands on the baseline."""
     if atom.text not in MARKS or not line or atom.face.mono or line[-1].text in (*MARKS, "("):
         return False
-    return atom.x0 - line[-1].x1 < 0.2 * anchor.size and anchor.base - atom.y > 0.42 * anchor.size
+    return (
+        atom.x0 - line[-1].x1 < 0.2 * anchor.size and anchor.base - atom.y > HIGH_MARK * anchor.size
+    )
 
 
 def _is_nested(atom: Atom, pending: list[Atom], anchor: Atom) -> bool:
@@ -132,16 +178,21 @@ def _flush(line: list[Atom], scripts: list[Atom], anchor: Atom, depth: int) -> N
     above: list[Atom] = []
     below: list[Atom] = []
     for atom in scripts:
-        side = above if atom.axis < anchor.axis or atom.text in MARKS else below
+        raised = atom.text in MARKS and (
+            not below or anchor.base - atom.y > HIGH_MARK * anchor.size
+        )
+        side = above if atom.axis < anchor.axis or raised else below
         if (atom.size < SMALLER * size or atom.floats) and above and below:
             side = min(above, below, key=lambda side: _script_distance(atom, side, side[0].axis))
         elif atom.size < SMALLER * size and (nearby := above or below):
-            side = nearby if atom.x0 > nearby[0].x else side
+            close = atom.body.y_gap(nearby[0].body) < 0.5 * size
+            side = nearby if close and atom.x0 > nearby[0].x else side
         side.append(atom)
     host.above = " ".join(filter(None, [host.above, stacked(above, depth + 1)]))
     host.below = " ".join(filter(None, [host.below, stacked(below, depth + 1)]))
     host.x0, host.y0, host.x1, host.y1 = around([host, *scripts]).edges
     host.unsure |= any(atom.unsure for atom in scripts)
+    host.unsure |= "\\substack" in host.above + host.below and host.text not in LIMITED - {"∫"}
     host.unsure |= size > SMALLER * anchor.size > 6.5 and first.text not in MARKS
 
 
@@ -189,7 +240,14 @@ def _stands_apart(line: list[Atom], index: int) -> bool:
 def _space(line: list[Atom], index: int, tight: bool) -> str:
     left, right = line[index - 1], line[index]
     gap = (right.x0 - left.x1) / max(left.size, right.size)
-    if gap > 0.9 and not _is_sign(left) and not _is_sign(right):
+    # Wide limits push an operator's neighbours away.
+    limited = any(a.text in LIMITED and (a.below or a.above) for a in (left, right))
+    if (
+        gap > 0.9
+        and not _is_sign(left)
+        and not _is_sign(right)
+        and (left.text == "," or not limited)
+    ):
         return " \\quad "
     words = bool(left.letters or right.letters) and not _is_sign(left) and not _is_sign(right)
     if gap > 0.22 and words and (tight or not {left.text, right.text} & PROSE) and left.text != ",":

@@ -1,5 +1,6 @@
 """What is set above and below: accents, fractions, roots, limits and braces."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
@@ -13,6 +14,7 @@ from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERAT
 
 BRACE_TIPS = ("⏜", "⏝")
 BRACES = ("⏞", "⏟")
+_OPERATOR_NAME = re.compile(r"(?:arg)?(?:min|max)(?:imi[sz]e)?|lim|sup|inf")
 THIN_SPACE = 0.26
 """In ems: wider than the space inside "lim sup", and narrower than any between two limits."""
 CENTRED = 0.15
@@ -32,7 +34,8 @@ def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> list[Box]:
     for accent in sorted((a for a in atoms if a.text in ACCENTS), key=lambda a: -a.y):
         _fold_accent(atoms, accent)
     bars = [rule for rule in rules if not is_brace_fill(rule, tips)]
-    ordered = sorted([*bars, *braces], key=lambda bar: bar.width)
+    # A brace in a numerator is as wide as the bar, and one round a fraction is wider.
+    ordered = sorted([*bars, *braces], key=lambda bar: bar.width - 0.6 * (bar in braces))
     left = []
     for index, bar in enumerate(ordered):
         if isinstance(bar, Atom):
@@ -96,6 +99,8 @@ def _fold_accent(atoms: list[Atom], accent: Atom) -> None:
         covered += [a for a in atoms if reach.holds(a) and a not in (host, accent)]
     if command in ("\\hat", "\\tilde") and accent.width > 0.5 * accent.size:
         command = "\\wide" + command[1:]
+    if command == "\\vec" and len(covered) > 1:
+        command = "\\overrightarrow"
     whole = combine(f"{command}{{{linear(covered)}}}", [*covered, accent], host)
     whole.x0, whole.x1 = around(covered).x0, around(covered).x1
     swap(atoms, [*covered, accent], whole)
@@ -116,6 +121,9 @@ def _accent_letter(atoms: list[Atom], word: Atom, accent: Atom) -> bool:
         atoms.extend(word.letters)
         _fold_accent(atoms, accent)
         return True
+    centred = abs(word.x - accent.x) < CENTRED * word.size
+    if command in ("\\hat", "\\tilde", "\\bar") and (accent.face.maths or centred):
+        return False
     letter.text = symbols.with_accent(letter.text, command)
     word.text = "".join(letter.text for letter in word.letters)
     word.latex = word_latex(word.text, word.face)
@@ -205,19 +213,23 @@ def _is_limit(atom: Atom, operator: Atom) -> bool:
 
 def _takes_limits(atom: Atom) -> bool:
     named = len(atom.letters) > 2 or atom.text in symbols.TAKES_LIMITS
-    return named or atom.text in LARGE_OPERATORS or atom.latex == "\\mathbb{E}"
+    return named or atom.text in LARGE_OPERATORS or atom.text in ("E", "P")
 
 
 def _join_operator_names(atoms: list[Atom]) -> None:
     """Two words are one operator where a limit is centred under both, as in "lim sup"."""
     words = [atom for atom in atoms if atom.letters]
-    for first, second in product(words, [w for w in words if w.text in ("sup", "inf", "lim")]):
-        if first not in atoms or second not in atoms:
+    for first, second in product(words, [w for w in words if w.text in symbols.TAKES_LIMITS]):
+        if first.text not in ("lim", "arg", "ess", "proj", "inj") or not {first, second} <= set(
+            atoms
+        ):
             continue
         size, both = first.size, around([first, second])
         if abs(first.base - second.base) > 0.5 or not 0 < second.x0 - first.x1 < THIN_SPACE * size:
             continue
-        under = [a for a in atoms if a.size < SMALLER * size and 0 < a.y - both.y1 < 0.8 * size]
+        under = [
+            a for a in atoms if a.size < SMALLER * size and 0.2 * size < a.y - first.base < size
+        ]
         rows = [around(g) for g in split_at_gaps(under, THIN_SPACE * size)]
         rows = [row for row in rows if row.x_gap(both) < 0]
         name = first.text + second.text
@@ -230,7 +242,27 @@ def _join_operator_names(atoms: list[Atom]) -> None:
             swap(atoms, [first, second], whole)
 
 
+def _join_italic_names(atoms: list[Atom]) -> None:
+    """Authors often type `argmin` as so many variables, and put a limit under it."""
+    letters = [atom for atom in atoms if atom.face.italic and atom.text.islower()]
+    for level in cluster(letters, lambda atom: atom.base, 0.5) if len(letters) > 2 else ():
+        for run in split_at_gaps(level, THIN_SPACE * level[0].size):
+            text = "".join(atom.text[0] for atom in run)
+            if not (found := _OPERATOR_NAME.search(text)):
+                continue
+            own, size = run[found.start() : found.end()], run[0].size
+            word = combine(f"\\operatorname*{{{found[0]}}}", own, own[0], found[0])
+            under = (
+                a for a in atoms if a.size < SMALLER * size and 0.3 < (a.y - word.base) / size < 1
+            )
+            if any(word.x0 < atom.x < word.x1 for atom in under):
+                word.letters = own
+                word.latex = f"\\{found[0]}" if found[0] in symbols.FUNCTIONS else word.latex
+                swap(atoms, own, word)
+
+
 def _fold_limits(atoms: list[Atom]) -> None:
+    _join_italic_names(atoms)
     _join_operator_names(atoms)
     hosts = [a for a in atoms if _takes_limits(a) or a.text in RELATIONS]
     hosts.sort(key=lambda atom: (atom.text in RELATIONS, not atom.floats, atom.text == "arg"))
@@ -310,12 +342,15 @@ def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
     size, down = brace.size, 1 if brace.text == "⏟" else -1
     others = [atom for atom in atoms if atom.text not in BRACES]
     body = [a for a in others if brace.spans(a, 2) and down * (a.y - brace.y) < 0]
+    rest = [atom for atom in atoms if atom not in body]
+    _fold_limits(body)
+    atoms[:] = rest + body
     if brace not in atoms or not (body := _touching(brace, body, 1.2)):
         return
     rivals = [
         b for b in braces if b is not brace and b.text == brace.text and b.y_gap(brace) < size
     ]
-    beyond = [a for a in others if down * (a.y - brace.y) > 0 and a not in body]
+    beyond = [a for a in others if down * (a.y - brace.y) > 0]
     small = [atom for atom in beyond if atom.size < SMALLER * size]
     note: list[Atom] = []
     # A label has word spaces, and stands further off than a limit does.

@@ -3,6 +3,7 @@
 import unicodedata
 
 from paperlathe_ingest.pdf.fonts import UNKNOWN, Face
+from paperlathe_ingest.symbols import symbols
 
 
 def _commands(pairs: str) -> dict[str, str]:
@@ -35,6 +36,7 @@ LARGE_OPERATORS = _commands("""
 ORDINARY = _commands("""
     ∞ infty ∂ partial ∇ nabla ∀ forall ∃ exists ∄ nexists ∅ emptyset ¬ neg ℓ ell ℏ hbar ℜ Re ℑ Im
     ℵ aleph ℘ wp ⊤ top ⊺ intercal ⊥ perp ′ prime ⋯ cdots ⋮ vdots ⋱ ddots ∠ angle △ triangle
+    ▽ triangledown ⟦ llbracket ⟧ rrbracket
     ↑ uparrow ↓ downarrow ↗ nearrow ↘ searrow ‖ | ⟨ langle ⟩ rangle ⌊ lfloor ⌋ rfloor ⌈ lceil
     ⌉ rceil
 """)
@@ -109,7 +111,12 @@ def symbol_latex(text: str, face: Face) -> str:
         return f"\\{face.maths}{{{text}}}"
     if face.bold and is_latin(text):
         return f"\\{'boldsymbol' if face.italic else 'mathbf'}{{{text}}}"
-    return text
+    return text if text.isascii() or text.isalpha() else _rare_symbol(text)
+
+
+def _rare_symbol(text: str) -> str:
+    is_sign = len(text) == 1 and unicodedata.category(text) in ("Sm", "So")
+    return symbols(text) if is_sign else text
 
 
 def with_accent(letter: str, command: str) -> str:
