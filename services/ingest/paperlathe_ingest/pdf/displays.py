@@ -218,7 +218,7 @@ def _equations(
     pieces: list[Line | Piece] = []
     for owner, part in parts.items():
         box, latex = around(atom for row in part for atom in row), texts[owner]
-        doubts = [doubt for doubt, place in placed if place.y_gap(box) < NEXT_ROW * size]
+        doubts = [doubt for doubt, place in placed if place.y_gap(box) <= 0]
         doubts += formula_doubts(part, latex)
         if is_unbalanced(latex) and is_unbalanced(whole):
             doubts.append("a bracket without its partner")
@@ -264,7 +264,7 @@ def _layout_doubts(
             row.line.x0 - column.left > PARAGRAPH_INDENT * size or row.line.size < SCRIPT * size
         )
         if set_in and row.wordiness < 0.5 and row.line.y_gap(area) < NEXT_ROW * size:
-            yield "a row of it that went to another block", row.line
+            yield "a row of it that went to another block", area
 
 
 def _scanned_equations(group: list[Row]) -> list[Line | Piece]:

@@ -2,14 +2,17 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, permutations
 from statistics import median
 
 from paperlathe_ingest.pdf.geometry import Box, around, cluster
+from paperlathe_ingest.pdf.ink import AXIS
 from paperlathe_ingest.pdf.inline import line_text
-from paperlathe_ingest.pdf.lines import Line, is_spaced
+from paperlathe_ingest.pdf.lines import Line, is_spaced, join_lines
 from paperlathe_ingest.pdf.maths.doubts import CLOSEST_ROWS, formula_doubts, is_unbalanced
 from paperlathe_ingest.pdf.maths.formula import read_line
+from paperlathe_ingest.pdf.maths.linear import SCRIPT
+from paperlathe_ingest.pdf.maths.symbols import PIECES
 
 KEYWORD = re.compile(
     r"(\d+[:.]? ?)?(for|foreach|while|if|else|end|return|repeat|until|input|output|require|ensure"
@@ -40,6 +43,7 @@ def _algorithm_doubts(rows: Sequence[Line], rules: Sequence[Box]) -> Iterator[st
     # A rule that divides the box is longer, and the foot of a block's side line is shorter.
     if any(size < rule.width < 0.5 * around(rows).width for rule in rules):
         yield "a rule that belongs to no formula"
+    rows = [body for _, body in _steps(rows) if body]
     for above, below in pairwise(rows):
         if below.base - above.base < CLOSEST_ROWS * max(above.size, below.size):
             yield "a script or a limit on a line of its own"
@@ -62,7 +66,7 @@ def code_text(rows: Sequence[Line]) -> str:
 
 
 def algorithm_text(rows: Sequence[Line]) -> str:
-    lines = _split_numbers(rows)
+    lines = _steps(rows)
     bodies = [body for _, body in lines if body]
     size = median(row.size for row in rows)
     steps = [body for number, body in lines if body and number] or bodies
@@ -77,6 +81,39 @@ def algorithm_text(rows: Sequence[Line]) -> str:
         words = line_text(body, verbatim=True) if body else ""
         text.append((margin + "    " * depth + words).rstrip())
     return "\n".join(text)
+
+
+def _steps(rows: Sequence[Line]) -> list[tuple[str, Line | None]]:
+    """The lines with their numbers. A formula's limits and cases are part of its line."""
+    steps: list[tuple[str, Line | None]] = []
+    for step in _split_numbers(rows):
+        steps.append(step)
+        while len(steps) > 1:
+            (first, above), (second, below) = steps[-2:]
+            if not above and not second:
+                steps[-2:] = [(first, below)]
+                continue
+            if (first and second) or not (above and below and _share_formula(above, below)):
+                break
+            whole = join_lines([above, below])
+            # The row that starts furthest left has the step's baseline.
+            main = min(above, below, key=lambda row: (row.size < SCRIPT * whole.size, row.x0))
+            whole.base, whole.size = main.base, max(above.size, below.size)
+            steps[-2:] = [(first or second, whole)]
+    return steps
+
+
+def _share_formula(above: Line, below: Line) -> bool:
+    for one, other in permutations((above, below)):
+        if other.size < SCRIPT * one.size and one.spans(other) and one.y_gap(other) < 0:
+            return True
+        for tall in (glyph for glyph in one.glyphs if glyph.floats):
+            pieces = (g for g in other.glyphs if g.text in PIECES and tall.text in PIECES)
+            if tall.y0 < other.base - AXIS * other.size < tall.y1 and tall.x0 < other.x1:
+                return True
+            if any(tall.x_gap(piece) < 0 and tall.y_gap(piece) < 0.5 for piece in pieces):
+                return True
+    return False
 
 
 def _split_numbers(rows: Sequence[Line]) -> list[tuple[str, Line | None]]:

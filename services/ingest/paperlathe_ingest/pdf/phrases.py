@@ -11,6 +11,7 @@ from paperlathe_ingest.pdf.bars import claim_rule, frame_sides, root_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
+from paperlathe_ingest.pdf.maths.stacks import BRACE_TIPS
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, LARGE_OPERATORS
 
 NARROWEST_GUTTER = 0.6
@@ -167,6 +168,12 @@ def _cost(run: Line, host: Line, gap: float) -> float | None:
     """How badly the run fits as a part of the host's line; None if it cannot be one."""
     drop = (run.base - host.base) / host.size
     first, sign = (run.glyphs or host.glyphs)[0], host.glyphs[0]
+    if run.glyphs and first.text in BRACE_TIPS:
+        # A brace hangs on the text next to it, and its label on the brace.
+        close = gap == 0 and run.y_gap(host) < 0.5 * host.size and sign.text not in BRACE_TIPS
+        return abs(drop) if close and host.size > 0.88 * run.size else None
+    if sign.text in BRACE_TIPS and run.size < 0.88 * host.size:
+        return 0.3 if gap == 0 and run.y_gap(host) < 0.6 * host.size else None
     if not run.glyphs or first.floats:
         offset = abs(run.base - AXIS * run.size - host.base + AXIS * host.size) / host.size
         return offset + gap if offset < 0.45 and not _is_loose(sign) else None

@@ -17,11 +17,11 @@ _UNUSUAL = {
     "a script without a base": r"(?<![a-z}])\{\}[_^]",
     "an empty structure": r"\\(?!prime)[a-z]+\{\}",
     "empty brackets": r"\\left(?:\\[a-z]+|\\?.)\s*(?:\\quad\s*)?\\right(?!arr)",
-    "a loose rule": r"(?<![\w}])\\_|\\_(?!\s*[\w\\])",
+    "a loose rule": r"\{\\_|\\_(?!\s*[\w\\])",
     "a foreign character": r"[^\0-\x7f\u2100-\u22ff\u27c0-\u2aff\u2e80-\u9fff\uff00-\uffef]",
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
-    "an equation's number inside it": r"\\quad \(\d+(?:\.\d+)*[a-z]?\)\s*(?:\\\\|\\end|$)",
+    "an equation's number inside it": r"\s\(\d+(?:\.\d+)*[a-z]?\)\s*(?:\\\\|\\end|$)",
 }
 _PATTERNS = {doubt: re.compile(pattern) for doubt, pattern in _UNUSUAL.items()}
 _TEXT = re.compile(r"\\text\{[^{}]+\}")

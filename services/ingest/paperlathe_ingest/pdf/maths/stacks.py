@@ -15,6 +15,7 @@ from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERAT
 BRACE_TIPS = ("⏜", "⏝")
 BRACES = ("⏞", "⏟")
 _OPERATOR_NAME = re.compile(r"(?:arg)?(?:min|max)(?:imi[sz]e)?|lim|sup|inf")
+_FIRST_WORDS = ("lim", "arg", "ess", "proj", "inj")
 THIN_SPACE = 0.26
 """In ems: wider than the space inside "lim sup", and narrower than any between two limits."""
 CENTRED = 0.15
@@ -220,9 +221,7 @@ def _join_operator_names(atoms: list[Atom]) -> None:
     """Two words are one operator where a limit is centred under both, as in "lim sup"."""
     words = [atom for atom in atoms if atom.letters]
     for first, second in product(words, [w for w in words if w.text in symbols.TAKES_LIMITS]):
-        if first.text not in ("lim", "arg", "ess", "proj", "inj") or not {first, second} <= set(
-            atoms
-        ):
+        if first.text not in _FIRST_WORDS or first not in atoms or second not in atoms:
             continue
         size, both = first.size, around([first, second])
         if abs(first.base - second.base) > 0.5 or not 0 < second.x0 - first.x1 < THIN_SPACE * size:
@@ -341,12 +340,11 @@ def _centred_part(row: list[Atom], host: Atom, rivals: list[Atom]) -> list[Atom]
 def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
     size, down = brace.size, 1 if brace.text == "⏟" else -1
     others = [atom for atom in atoms if atom.text not in BRACES]
-    body = [a for a in others if brace.spans(a, 2) and down * (a.y - brace.y) < 0]
-    rest = [atom for atom in atoms if atom not in body]
-    _fold_limits(body)
-    atoms[:] = rest + body
-    if brace not in atoms or not (body := _touching(brace, body, 1.2)):
+    side = [a for a in others if brace.spans(a, 2) and down * (a.y - brace.y) < 0]
+    if brace not in atoms or not (body := _touching(brace, side, 1.2)):
         return
+    for operator in [atom for atom in body if atom.text in LARGE_OPERATORS]:
+        body += [atom for atom in _limit(side, operator, [], -down) if atom not in body]
     rivals = [
         b for b in braces if b is not brace and b.text == brace.text and b.y_gap(brace) < size
     ]
