@@ -25,6 +25,8 @@ class Passage(Value):
     blocks: list[str]
     page: int | None = None
     quote: str
+    cells: list[list[str]] = []
+    """For a quote from a table: the heads of its columns, then its rows with their labels."""
 
 
 class Requirement(Value):

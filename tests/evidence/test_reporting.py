@@ -141,3 +141,15 @@ def test_a_job_with_no_result():
     report = r.Report(outcome="failed", error="No code was written.")
     assert "No code was written." in render_markdown(report)
     assert "No code was written." in render_html(report, {}, Document(title="", blocks=[]), {})
+
+
+def test_a_quoted_row_stands_under_its_heads():
+    report = report_of("Words")
+    cells = [["Model", "Blur / Zoom"], ["<u>Ours</u> | all", "44.8"]]
+    source = Passage(blocks=[], page=2, quote="44.8", cells=cells)
+    traced = report.requirements[0].model_copy(update={"source": source})
+    report = report.model_copy(update={"requirements": [traced]})
+    page = render_html(report, repository(), Document(title="", blocks=[]), {})
+    for form in (page, MarkdownIt().enable("table").render(render_markdown(report))):
+        rows = html.fromstring(form).xpath("//blockquote//tr")
+        assert [[cell.text_content() for cell in row] for row in rows] == cells

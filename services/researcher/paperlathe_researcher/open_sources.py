@@ -12,6 +12,7 @@ from paperlathe.research import Origin, Quote
 from paperlathe.retrieval.passages import Passages
 from paperlathe.retrieval.quotes import QuoteFinder
 from paperlathe.retrieval.search import Index
+from paperlathe.retrieval.table_rows import heads_above, pipe_row
 
 T = TypeVar("T")
 BLOCK_CHARS = 5000
@@ -31,8 +32,9 @@ def _pieces(block: Block) -> Iterator[Block]:
         yield block
         return
     most = f"{{1,{BLOCK_CHARS}}}"
-    for piece in re.findall(rf"(?s).{most}(?:\n|\Z)|.{most}[\s。]|.{most}", block.text):
-        yield block.model_copy(update={"text": piece})
+    for piece in re.finditer(rf"(?s).{most}(?:\n|\Z)|.{most}[\s。]|.{most}", block.text):
+        heads = heads_above(block.text, piece.start()) if block.grids else ""
+        yield block.model_copy(update={"text": heads + piece[0], "grids": ()})
 
 
 class Source:
@@ -56,6 +58,9 @@ class Source:
         if not (found := self._finder.find(quote)):
             return []
         block = self.blocks[int(found.blocks[0])]
+        if found.cells:
+            lines = [block.caption, *map(pipe_row, found.cells)]
+            return [Quote(text=line, page=found.page) for line in lines if line]
         context = [block.caption, block.text.partition("\n")[0]] if block.kind == "table" else []
         texts = [text for text in context if text and text.strip("| .") not in found.quote]
         return [Quote(text=text, page=found.page) for text in (*texts, found.quote)]

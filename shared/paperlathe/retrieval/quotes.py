@@ -8,6 +8,7 @@ from itertools import accumulate
 
 from paperlathe.document import Block
 from paperlathe.plan import Passage
+from paperlathe.retrieval.table_rows import quoted_cells
 from paperlathe.retrieval.values import DASHES
 
 SIGNIFICANT = set("+-=<>/%")
@@ -71,7 +72,14 @@ class QuoteFinder:
             blocks=[self._blocks[index].id for index in span],
             page=self._blocks[span[0]].page,
             quote=" ".join(self._excerpt(index, start, end) for index in span),
+            cells=self._cells(span[0], start, end) if len(span) == 1 else [],
         )
+
+    def _cells(self, index: int, start: int, end: int) -> list[list[str]]:
+        block, base, offsets = self._blocks[index], self._starts[index], self._offsets[index]
+        caption = len(plain_text(block)) - len(block.text)
+        first, last = offsets[start - base] - caption, offsets[end - 1 - base] - caption
+        return quoted_cells(block, first, last + 1)
 
     def _index(self, position: int) -> int:
         return bisect_right(self._starts, position) - 1

@@ -77,12 +77,15 @@ def typeset(engine, source, target, passes=1):
 
 def main(names):
     PRINTED.mkdir(exist_ok=True)
-    for name in names or [*FONTS, *CLASSES, "chinese", "oddities"]:
+    for name in names or [*FONTS, *CLASSES, "chinese", "tables", "oddities"]:
         if name == "chinese":
             office.print_to(PRINTED / "chinese.pdf")
         elif name == "oddities":
             source = (HERE / "oddities.tex").read_text(encoding="utf-8")
             typeset("pdflatex", source, PRINTED / "oddities.pdf")
+        elif name == "tables":
+            source = (HERE / "tables.tex").read_text(encoding="utf-8")
+            typeset("pdflatex", source, PRINTED / "tables.pdf", passes=3)
         elif name in FONTS:
             engine, preamble = FONTS[name]
             source = formulas.document(preamble, seed_of(name))

@@ -89,14 +89,38 @@ async function draw(parts) {
   );
 }
 
+/** A table's heads and the rows that follow them become one quote. */
+function withRowsTogether(quotes) {
+  const joined = [];
+  for (const quote of quotes) {
+    const cells = /^\| .* \|$/.test(quote.text) && quote.text.slice(2, -2).split(" | ");
+    const rows = joined.at(-1)?.rows;
+    if (cells && rows?.[0].length === cells.length) rows.push(cells);
+    else joined.push({ ...quote, rows: cells ? [cells] : undefined });
+  }
+  return joined;
+}
+
+function quotedTable([heads, ...rows], prose) {
+  const shown = (cell) => prose(cell.replaceAll("\\|", "|"));
+  return table(
+    heads.map(shown),
+    rows.map((row) => row.map(shown)),
+  );
+}
+
 function quoted({ source, quotes }, prose) {
   const onWeb = /^https?:\/\//i.test(source.name);
   const title = onWeb
     ? h("a", { href: source.name, target: "_blank", rel: "noopener noreferrer" }, source.title)
     : source.title;
   return [
-    quotes.map(({ text, page }) =>
-      h("blockquote", prose(text), page && h("small", `Page ${page}`)),
+    withRowsTogether(quotes).map(({ text, rows, page }) =>
+      h(
+        "blockquote",
+        rows?.length > 1 ? quotedTable(rows, prose) : prose(text),
+        page && h("small", `Page ${page}`),
+      ),
     ),
     h("p", h("b", title), source.name !== source.title && h("small", source.name)),
   ];

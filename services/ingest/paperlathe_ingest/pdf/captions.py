@@ -62,6 +62,8 @@ def _is_caption(sheet: Sheet, line: Line, match: re.Match[str]) -> bool:
         return False
     if re.match(r" ?[,;)，、]", rest):
         return False
+    if re.match(r"\W*cont(inued\W*($|from)|\.|.?d\b)", rest, re.I):
+        return True
     if any(0 < line.y0 - r.y < line.size and r.spans(line, 3) for r in sheet.rules):
         return True
     step = 1.12 * sheet.typography.pitch * line.size / sheet.typography.size

@@ -13,6 +13,7 @@ from paperlathe_ingest.pdf.headings import heading_key
 from paperlathe_ingest.pdf.ocr import NO_ENGINE
 from paperlathe_ingest.pdf.pages import Glance, PageReader, PageReading, spread
 from paperlathe_ingest.pdf.survey import find_typography
+from paperlathe_ingest.pdf.tables.joining import join_tables
 from paperlathe_ingest.reading import PageProgress, Reading
 
 PAGES_PER_WORKER = 12
@@ -45,13 +46,15 @@ def _read(document: pymupdf.Document, path: Path, progress: PageProgress, worker
             readings.append(reading)
             progress((count + len(readings)) // 2, count)
     outline = {heading_key(name): level for level, name, _ in document.get_toc()}
-    blocks = assemble([item for page in readings for item in page.flow], typography[0], outline)
+    crops = {digest: crop for page in readings for digest, crop in page.crops.items()}
+    flow = join_tables([item for page in readings for item in page.flow], crops)
+    blocks = assemble(flow, typography[0], outline)
     if not any(block.text or block.caption for block in blocks):
         raise InputError("The PDF has no text that can be read. Check that it is the right file.")
     return Reading(
         blocks=[_as_shown(block, readings) for block in blocks],
         links=[link for page in readings for link in page.links],
-        crops={digest: crop for page in readings for digest, crop in page.crops.items()},
+        crops={block.crop: crops[block.crop] for block in blocks if block.crop},
         pages=count,
         warnings=warnings,
     )

@@ -190,12 +190,23 @@ class Heads:
             groups = any(other.first < other.last for other in line)
             whole = errors.get((1, len(self.columns) - 1), OFF_CENTRE) < best + AS_CENTRED
             ruled = self.ruling.parts(head.base, head.base + 2 * head.size, head.x) and leaves
-            if self._is_wrapped(head) or not (repeated or groups or whole or ruled or not leaves):
+            if self._is_wrapped(head):
+                return [own]
+            if not (repeated or groups or whole or ruled or self._needs_no_break(head)):
+                self.guessed |= any(s != own and e < best + ALIGNED for s, e in errors.items())
                 return [own]
         if best >= OFF_CENTRE:
             self.guessed |= bool(leaves)
             best = min(errors.values(), default=0)
         return [own, *(span for span, error in errors.items() if error < best + AS_CENTRED)]
+
+    def _needs_no_break(self, head: Fragment) -> bool:
+        """Whether it is no first line of the head under it, which is a number or has room."""
+        under = [cell for cell in self._under(head) if cell.shares_column(head)]
+        if not under or under[0].is_number or not 0 < head.first < len(self.columns) - 1:
+            return not under or under[0].is_number
+        room = (self.columns[head.first + 1].x - self.columns[head.first - 1].x) / 2
+        return head.first > 1 and head.width + under[0].width + head.size < room
 
     def _is_wrapped(self, head: Fragment) -> bool:
         """Whether the head under it reads as its second line, unlike the heads beside that."""

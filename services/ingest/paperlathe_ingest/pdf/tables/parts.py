@@ -11,6 +11,11 @@ from paperlathe_ingest.pdf.tables.fragments import Fragment, Row, by_baseline, j
 from paperlathe_ingest.pdf.tables.head_lines import MAX_UNRULED_LINES, count_head_lines
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
+CONTINUED = re.compile(
+    r"\W*(table \S+ \W*)?(to be )?cont(inued|inues|\.|.?d)"
+    r"( (on|from|in)( the)? (next|following|previous|last) (page|column)| overleaf)?\W*",
+    re.I,
+)
 TITLE = re.compile(r"\([a-h]\) ?\S|Panel [A-H]\b")
 FEWEST_REMARK_WORDS = 10
 NOTE_INSET = 2
@@ -25,6 +30,10 @@ class TextRow:
     """Its words, in groups that are plainly apart."""
     cells: Row
     """Each group as one text."""
+
+    @property
+    def plain(self) -> str:
+        return " ".join(cell.plain for cell in self.cells)
 
     @property
     def base(self) -> float:
@@ -43,6 +52,7 @@ def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
     for side, own in _side_by_side(words, ruling):
         grouped = [group_words(line, own) for line in by_baseline(side)]
         lines = [TextRow(groups, [join_across(group) for group in groups]) for groups in grouped]
+        lines = [line for line in lines if not CONTINUED.fullmatch(line.plain)] or lines
         for titled in _by_titles(lines, own):
             _take_remark(titled)
             parts = [Part(run, own, titled.title) for run in _by_heads(titled.lines, own)]
@@ -77,7 +87,7 @@ def _by_titles(lines: list[TextRow], ruling: Ruling) -> list[Part]:
     for line in lines:
         last = runs[-1][1][-1] if runs and runs[-1][0] else None
         alone = len(line.cells) == 1 or (len(line.cells) == 2 and len(line.cells[0].plain) == 3)
-        opens = alone and bool(TITLE.match(" ".join(cell.plain for cell in line.cells)))
+        opens = alone and bool(TITLE.match(line.plain))
         close = last and line.base - last.base < TITLE_LEADING * ruling.size
         goes_on = bool(last and alone and close and not ruling.between(last.base, line.base))
         if not runs or opens or runs[-1][0] != goes_on:

@@ -57,7 +57,7 @@ def find_words(phrases: Sequence[Line], ruling: Ruling) -> tuple[list[Fragment],
     glyphs: list[Glyph] = []
     freed: list[Box] = []
     for phrase in phrases:
-        bars = [rule for rule in phrase.rules if _is_in_formula(rule, phrase, ruling.size)]
+        bars = [rule for rule in phrase.rules if _is_in_formula(rule, phrase, ruling)]
         freed += [rule for rule in phrase.rules if rule not in bars]
         if bars or phrase.glyphs[0].face.family == SCAN or any(g.floats for g in phrase.glyphs):
             formulas += _split_formula(replace(phrase, rules=bars))
@@ -67,8 +67,9 @@ def find_words(phrases: Sequence[Line], ruling: Ruling) -> tuple[list[Fragment],
     return [fragment_of(word) for word in words], freed
 
 
-def _is_in_formula(rule: Box, phrase: Line, size: float) -> bool:
+def _is_in_formula(rule: Box, phrase: Line, ruling: Ruling) -> bool:
     """A table's rule has plain words of full size over and under it, and nothing beside it."""
+    size = ruling.size
     near = [g for g in phrase.glyphs if g.y_gap(rule) < FORMULA_REACH * size]
     across = [glyph for glyph in near if rule.x0 < glyph.x < rule.x1]
     over = [glyph for glyph in across if glyph.y < rule.y]
@@ -81,7 +82,9 @@ def _is_in_formula(rule: Box, phrase: Line, size: float) -> bool:
         for g in near
     )
     symbols = any(g.face.maths or g.face.italic for g in over or across) or len(across) < 4
-    return fitted and (small or beside or symbols)
+    worded = sum(g.text.isalpha() and not (g.face.maths or g.face.italic) for g in across) > 2
+    in_line = any(abs(other.y - rule.y) < LEVEL * size for other in ruling.rules)
+    return fitted and (small or beside or (symbols and not (worded or in_line)))
 
 
 def _split_formula(phrase: Line) -> list[Line]:
