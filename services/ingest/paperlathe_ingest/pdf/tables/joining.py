@@ -72,7 +72,7 @@ def _head_names(grid: Grid) -> list[str]:
 
 
 def _lacks_heads(first: Grid, part: Grid) -> bool:
-    """Whether the part's first row, which may have been taken for heads, is like the rows before."""
+    """Whether the first row of the part, though read as heads, is like the rows before."""
     if part.width != first.width or _head_names(first) == _head_names(part):
         return False
     row = [cell for cell in part.cells if cell.row == 0]
