@@ -28,7 +28,7 @@ class Press:
 
     def __init__(self, path, scanned=False):
         self.path, self.scanned = path / "paper.pdf", scanned
-        self.document = pymupdf.open()
+        self.document, self.claimed = pymupdf.open(), 10
 
     def new_page(self):
         self.page = self.document.new_page()
@@ -45,8 +45,8 @@ class Press:
         for word, advance in zip(words, widths, strict=True):
             style = {"fontsize": size}
             if self.scanned:
-                fit = (pymupdf.Point(x, y), pymupdf.Matrix(size / 10, 1))
-                style = {"fontsize": 10, "render_mode": 3, "morph": fit}
+                fit = (pymupdf.Point(x, y), pymupdf.Matrix(size / self.claimed, 1))
+                style = {"fontsize": self.claimed, "render_mode": 3, "morph": fit}
             shape.insert_text((x, y), word, fontname=font, **style)
             x += advance + space
         shape.commit()
@@ -223,3 +223,22 @@ def test_words_of_a_text_layer_that_overlap_keep_their_letters(tmp_path):
     for x, word in [(60, "demonstrate "), (100, "its "), (108, "tolerant "), (135, "behaviour.")]:
         press.page.insert_text((x, 100), word, fontsize=10, render_mode=3)
     assert press.read().blocks[0].text == "demonstrate its tolerant behaviour."
+
+
+def test_a_line_with_wide_spaces_is_prose_and_the_next_is_no_caption(tmp_path):
+    press, before = Press(tmp_path), wrap(prose(8))[:8]
+    press.new_page()
+    y = press.lines([*before, "the yields are as shown in the plot of"], LEFT, TOP)
+    press.paragraph(f"Fig. 3. {prose(5, 1)}", LEFT, y)
+    [block] = press.read().blocks
+    assert "the plot of Fig. 3. Every plot" in block.text
+
+
+def test_pages_of_a_scan_that_claim_different_sizes_are_one_text(tmp_path):
+    press, text = Press(tmp_path, scanned=True), prose(20)
+    lines = wrap(text)
+    for claimed, part in ((8, lines[:17]), (11, lines[17:])):
+        press.claimed = claimed
+        press.new_page()
+        press.lines(part, LEFT, 300, ends=claimed == 11)
+    assert [block.text for block in press.read().blocks] == [text]

@@ -5,10 +5,14 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.geometry import Box, around, cluster
-from paperlathe_ingest.pdf.lines import Line
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
+from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, join_lines, levels_of
 from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
 
+FLUSH = 0.3
+"""In ems: how near to the margin a justified line ends. A table's cells are padded by more."""
+LOOSEST = 2.5
+"""In ems: the widest space in justified prose, and the deepest indent of a first line."""
 OVERHANG = 0.05
 """The share of its width by which an overfull or skewed line may reach into the next column."""
 LONG_LINE = 12
@@ -96,6 +100,26 @@ def part_at_gutters(phrases: Iterable[Line], columns: Sequence[Column]) -> list[
                 for side in (before, after):
                     parted += find_phrases(side, phrase.part(side).rules)[0]
     return parted
+
+
+def join_loose_lines(phrases: Sequence[Line], columns: Sequence[Column]) -> list[Line]:
+    """Justified prose can have spaces as wide as a table's, but all of one width."""
+    joined: dict[Line, Line] = {}
+    for column in columns:
+        for level in levels_of(p for p in phrases if column_of(p, columns) == column):
+            if len(level) > 2 and _is_justified(line := join_lines(level), column):
+                joined |= dict.fromkeys(level, line)
+    return list(dict.fromkeys(joined.get(phrase, phrase) for phrase in phrases))
+
+
+def _is_justified(line: Line, column: Column) -> bool:
+    size = line.size
+    if abs(line.x1 - column.right) > FLUSH * size or line.x0 - column.left > LOOSEST * size:
+        return False
+    words = [around(word) for word in split_at_gaps(line.glyphs, 2 * WORD_SPACE * size)]
+    spaces = [left.x_gap(right) for left, right in pairwise(words)]
+    even = len(spaces) > 2 and max(spaces) < min(LOOSEST * size, 1.5 * median(spaces))
+    return even and sum(glyph.text.islower() for glyph in line.glyphs) > 0.6 * len(line.glyphs)
 
 
 def in_reading_order(

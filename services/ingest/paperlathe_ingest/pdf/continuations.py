@@ -16,6 +16,7 @@ from paperlathe_ingest.pdf.paragraphs import (
     ENUMERATOR,
     LONGEST_STEP,
     NOTE_MARK,
+    NOTE_STEP,
     SAME_SIZE,
     SECTION,
     SENTENCE_END,
@@ -33,10 +34,13 @@ DEEPEST_INDENT = 5
 """In ems: a list within a list starts no further in. Centred labels and titles do."""
 CENTRED = 2.2
 """In ems: a short line with this much white at both ends is a title or a label."""
+LONG_WORD = 5
+"""In ems: the most that is left at the end of a ragged line."""
 FULL_LINE = 0.6
 """The share of its column that a line of running text fills, even if it is ragged or in a list."""
 MOST_PARTS_BETWEEN = 80
 """The labels of one drawing in a scan can come to this many."""
+MOST_PAGES_APART = 3
 LONGEST_NOTE = 12
 """Lines in the type of the text that may be a footnote. More are the text itself."""
 PUNCTUATION = ".,;:!?()[]“”‘’\"'"
@@ -100,11 +104,12 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
                 return None
         elif _same_type(part.last, line) and _is_prose(part):
             in_column = _is_below(line, part.last)
-            if _breaks_off(part, line) and not _is_display_under(after, part.last):
+            if _breaks_off(part, line) and not _goes_on_in(after, part.last):
                 # Less than a float's height between them is a display that was not recognised.
                 far = line.base - part.last.base > LONGEST_STEP * line.size
                 fits = after is not rest and (not in_column or (mid_sentence and far))
-                return part if fits and _are_notes(passed, part.last) else None
+                near = line.page - part.last.page <= MOST_PAGES_APART
+                return part if fits and near and _are_notes(passed, part.last) else None
             passed = part.lines + passed
             may_be_note = mid_sentence or NOTE_MARK.match(part.first.text)
             if in_column or not may_be_note or len(passed) > LONGEST_NOTE:
@@ -124,7 +129,8 @@ def _may_resume(rest: Paragraph) -> bool:
     line = rest.first
     if _starts_mid_sentence(line):
         return _is_prose(rest) or (_is_text(rest) and bool(SENTENCE_END.search(rest.plain)))
-    return _is_prose(rest) and not line.lead and not line.bold and _inset(line) < INDENT
+    sentence = len(rest.lines) > 1 or bool(SENTENCE_END.search(rest.plain))
+    return sentence and _is_prose(rest) and not (line.lead or line.bold) and _inset(line) < INDENT
 
 
 def _is_text(rest: Paragraph) -> bool:
@@ -186,7 +192,9 @@ def _starts_mid_sentence(line: TextLine) -> bool:
 def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
     last = part.last
     ended = SENTENCE_END.search(last.plain) and not ABBREVIATION.search(last.plain)
-    return not ended and _is_full(last) and not is_short(last, rest, part.lines[-3:])
+    # One line that stops well short of the margin is a heading, or code.
+    wrapped = len(part.lines) > 1 or last.column.right - last.x1 < LONG_WORD * last.size
+    return wrapped and not ended and _is_full(last) and not is_short(last, rest, part.lines[-3:])
 
 
 def _is_prose(part: Paragraph) -> bool:
@@ -209,10 +217,13 @@ def _is_heading(part: Paragraph, body: TextLine) -> bool:
     return above and line.size > (1 - SAME_SIZE) * body.size
 
 
-def _is_display_under(part: Part, line: TextLine) -> bool:
-    if not isinstance(part, Block) or not part.box or part.page != line.page:
-        return False
-    return 0 < part.box[1] - line.base < 2 * line.size
+def _goes_on_in(part: Part, line: TextLine) -> bool:
+    """Whether a display, or text that was taken for another size, comes straight after the line."""
+    if isinstance(part, Paragraph):
+        under = _is_below(part.first, line) and _starts_mid_sentence(part.first)
+        return under and part.first.base - line.base < NOTE_STEP * line.size
+    top = part.box[1] if part.box and part.page == line.page else 0
+    return 0 < top - line.base < NOTE_STEP * line.size
 
 
 def _same_type(one: TextLine, other: TextLine) -> bool:

@@ -5,7 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from paperlathe_ingest.pdf.columns import Column, in_reading_order, part_at_gutters
+from paperlathe_ingest.pdf.columns import (
+    Column,
+    in_reading_order,
+    join_loose_lines,
+    part_at_gutters,
+)
 from paperlathe_ingest.pdf.displays import lift_displays
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
@@ -45,9 +50,10 @@ class TextLine(Box):
 
 def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextLine | Piece]:
     if phrased.ink.scanned:
-        match_body_size(phrased.phrases, typography.size)
+        match_body_size(phrased.phrases, typography.size, typography.pitch)
     sheet = open_sheet(phrased, typography)
     sheet.phrases = part_at_gutters(sheet.phrases, sheet.columns)
+    sheet.phrases = join_loose_lines(sheet.phrases, sheet.columns)
     lift_floats(sheet)
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):

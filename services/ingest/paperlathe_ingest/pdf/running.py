@@ -15,6 +15,9 @@ PAGE_NUMBER = re.compile(
 )
 MOST_ROWS = 5
 """A journal's foot may have three rows, with a library's stamp under them."""
+MARGINS, OUTERMOST = 0.25, 0.15
+"""How far from the middle a head lies at least, in page heights. The last row may lie nearer,
+if a small page was printed on a large sheet."""
 APART = 0.9
 """In ems of white: more than between the lines of a paragraph."""
 DRIFT, SCANNED_DRIFT = 0.3, 1.6
@@ -48,7 +51,7 @@ def edges_of(rows: list[Line], page: Box, index: int) -> list[Edge]:
     edges = []
     for top, inward in ((True, rows), (False, rows[::-1])):
         for depth, (row, inner) in enumerate(pairwise([*inward, None][: MOST_ROWS + 1])):
-            if not row or (page.y - row.y if top else row.y - page.y) < 0.25 * page.height:
+            if not row or _outwards(row, page, top) < (MARGINS if depth else OUTERMOST):
                 break
             text = row.plain
             numbers = re.findall(r"^\d{1,4}\b|\b\d{1,4}$", text.strip("-–— "))
@@ -58,6 +61,10 @@ def edges_of(rows: list[Line], page: Box, index: int) -> list[Edge]:
             offsets = tuple(int(number) - index for number in numbers)
             edges.append(Edge(row.base, words, offsets, row.size, apart, alone, top, depth))
     return edges
+
+
+def _outwards(row: Line, page: Box, top: bool) -> float:
+    return (page.y - row.y if top else row.y - page.y) / page.height
 
 
 def find_running(pages: Sequence[list[Edge]], size: float, scanned: bool) -> list[list[float]]:

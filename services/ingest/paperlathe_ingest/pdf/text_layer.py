@@ -5,6 +5,7 @@ does get right is where each word starts and ends, so sizes are taken from the w
 """
 
 from collections import Counter
+from collections.abc import Iterable
 from functools import cache
 from itertools import pairwise
 from statistics import median
@@ -12,6 +13,7 @@ from statistics import median
 import pymupdf
 
 from paperlathe_ingest.pdf.fonts import Face
+from paperlathe_ingest.pdf.geometry import cluster
 from paperlathe_ingest.pdf.ink import SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.ocr import snap_size
@@ -24,10 +26,14 @@ SAME_WIDTH = 0.075
 """The share by which lines of one size differ in the width of their letters."""
 SAME_BODY = 0.13
 """The share by which the estimates for two pages in the same type may differ."""
+SAME_PITCH = 0.05
+"""The share by which the spacing of lines in one type differs. It is measured better than size."""
 TIGHTEST_LINES = 1.1
 """In ems, between baselines."""
 WORD_SPACE = 0.2
 """In ems: what is left between two words that were laid over each other."""
+LOOSE_SPACE, WIDEST_SPACE = 0.45, 2.2
+"""In ems. A gap in prose between these two is a space after a word that was set too narrow."""
 
 
 def tidy_layer(ink: Ink) -> None:
@@ -43,13 +49,20 @@ def tidy_layer(ink: Ink) -> None:
             glyph.face = Face(SCAN, glyph.face.bold and not dark and len(line) < LONGEST_HEADING)
 
 
-def match_body_size(phrases: list[Line], size: float) -> None:
-    """Each page's size is an estimate of its own. One that is near the document's is the same."""
+def match_body_size(phrases: list[Line], size: float, pitch: float) -> None:
+    """Each page's size is an estimate. If it or its lines' spacing is the body's, so is it."""
     counts = Counter(phrase.size for phrase in phrases for _ in phrase.glyphs)
     usual = max(counts, key=counts.__getitem__, default=size)
-    if abs(usual - size) <= SAME_BODY * size:
+    stacks = cluster((p for p in phrases if p.size == usual), lambda p: p.x0, 3 * size)
+    steps = [step for stack in stacks for step in _steps(sorted(p.base for p in stack))]
+    same_pitch = bool(steps) and abs(median(steps) - pitch) < SAME_PITCH * pitch
+    if abs(usual - size) <= SAME_BODY * size * (2 if same_pitch else 1):
         for phrase in phrases:
             phrase.size = round(phrase.size * size / usual, 1)
+
+
+def _steps(bases: Iterable[float]) -> list[float]:
+    return [lower - upper for upper, lower in pairwise(bases) if lower > upper + 1]
 
 
 def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
@@ -67,17 +80,20 @@ def _lines(glyphs: list[Glyph]) -> list[list[Glyph]]:
             lines.append([[]])
         lines[-1][-1].append(last := glyph)
     for words in lines:
+        glyphs = [glyph for word in words for glyph in word]
+        prose = len(words) > 2 and sum(glyph.text.islower() for glyph in glyphs) > len(glyphs) / 2
         for word, following in pairwise(words):
-            _end_before(word, following[0])
+            _fit_before(word, following[0], prose)
     return [[glyph for word in words for glyph in word] for words in lines]
 
 
-def _end_before(word: list[Glyph], following: Glyph) -> None:
-    """A word in too wide a font runs into the next, and their letters would be shuffled."""
+def _fit_before(word: list[Glyph], following: Glyph, prose: bool) -> None:
+    """In too wide a font a word runs into the next; in too narrow a one the line falls apart."""
     start, end = word[0].x0, word[-1].x1
-    limit = following.x0 - WORD_SPACE * following.size
-    if end > following.x0 and limit > start:
-        scale = (limit - start) / (end - start)
+    gap = (following.x0 - end) / following.size
+    if gap < 0 or (prose and LOOSE_SPACE < gap < WIDEST_SPACE):
+        limit = following.x0 - (LOOSE_SPACE if gap > 0 else WORD_SPACE) * following.size
+        scale = (limit - start) / (end - start) if limit > start < end else 1
         for glyph in word:
             glyph.x0, glyph.x1 = (start + (x - start) * scale for x in (glyph.x0, glyph.x1))
 
@@ -100,12 +116,15 @@ def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
         if abs(width - before) > SAME_WIDTH * width:
             blocks.append([])
         blocks[-1].append(at)
+    pitch = median(_steps(lines[at][0].base for at in widths) or [0])
     for block in blocks:
         ratio = median(widths[at] for at in block) / common
         # One line in italics is as narrow as one in a smaller size.
         if len(block) == 1 and (ratio > 0.85 or sizes[block[0]] != round(usual)):
             continue
-        size = round(usual) * (1 if 1 - SAME_WIDTH < ratio < 1 + 2 * SAME_WIDTH else ratio)
+        step = median(_steps(lines[at][0].base for at in block) or [0])
+        slack = SAME_WIDTH * (2 if abs(step - pitch) < SAME_PITCH * pitch else 1)
+        size = round(usual) * (1 if 1 - slack < ratio < 1 + 2 * SAME_WIDTH else ratio)
         # The short lines inside the block, and the one that ends it, are in its type.
         for at in range(block[0], min(block[-1] + 2, len(lines))):
             if at in block or (at not in widths and _is_next_line(lines[at - 1], lines[at], size)):
@@ -115,8 +134,7 @@ def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
 
 def _body_size(lines: list[list[Glyph]], in_times: float) -> float:
     """A typewriter's letters are wide for their size, which the spacing of the lines gives away."""
-    steps = [lower[0].base - upper[0].base for upper, lower in pairwise(lines)]
-    usual = [step for step in steps if step > 0.6 * in_times]
+    usual = [step for step in _steps(line[0].base for line in lines) if step > 0.6 * in_times]
     return min(in_times, median(usual) / TIGHTEST_LINES) if usual else in_times
 
 
