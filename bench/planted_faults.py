@@ -43,9 +43,9 @@ async def status_of(harness, settings, plan, files, fault):
     wanted = [each for each in plan.requirements if each.id == fault["of"]]
     files = planted(files, fault)
     run = await harness.test(files)
-    [traced] = judge(
-        wanted, files, run, await harness.mutate(files, wanted, run, settings.mutants), {}
-    )
+    trials = await harness.mutate(files, wanted, run, settings.mutants, settings.wider_mutants)
+    observed = await harness.observe(files, wanted, trials)
+    [traced] = judge(wanted, files, run, observed.mutants, {}, program=observed.checks)
     print(f"{traced.status:12} {fault['of']:4} {fault['what']}: {traced.reason[:70]}", flush=True)
     return traced.status
 

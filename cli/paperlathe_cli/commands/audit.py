@@ -21,13 +21,13 @@ def audit(folder: Path, as_json: bool) -> int:
 
     DIR is the repository, or the --out folder that holds it.
     """
-    say("Running the tests and the mutants in the sandbox")
+    say("Running the tests, the mutants and the quick run in the sandbox")
     report = asyncio.run(audit_folder(load_settings(), folder))
     if as_json:
         emit(report.model_dump_json())
     else:
         for each in report.requirements:
-            emit(one_line(f"{each.id}: {each.status}. {each.reason or each.text}"))
+            emit(one_line(f"{each.id}: {each.status}. {each.reason or each.text} {each.remedy}"))
         for problem in report.problems:
             emit(one_line(f"Problem: {problem.path or ''} {problem.message}"))
     statuses = Counter(each.status for each in report.requirements)

@@ -7,8 +7,9 @@ from paperlathe_coder.evidence.results import Trial, Trials
 UNCHANGED = "It changes no result of its function, in the quick run or in the tests."
 CANCELS = "It changes no result of its function in the tests, so its effect cancels out."
 NEVER_RUN = "Neither the quick run nor any test reaches its line."
-_ALWAYS_FELT = ("scale", "constant", "boundary")
-"""Special inputs, such as a symmetric matrix, cannot hide these, so the tests' calls suffice."""
+_JUDGED_BY_TESTS = ("scale", "constant", "boundary", "parameters")
+"""What is excused on the tests' calls alone, where the program makes none. No special input can
+hide the first three, and many sound functions are symmetric in two parameters."""
 
 
 def survivors_of(trials: Trials) -> list[Trial]:
@@ -44,5 +45,5 @@ def _excuse_in(program: Trace | None, trial: Trial) -> str:
         is_same = not program.failure and program.result_for(trial.edit) == "same"
         return UNCHANGED if is_same and (trial.is_reached or trial.leeway == "if_harmless") else ""
     if trial.is_reached:
-        return CANCELS if trial.kind in _ALWAYS_FELT else ""
+        return CANCELS if trial.kind in _JUDGED_BY_TESTS else ""
     return NEVER_RUN if trial.leeway == "if_harmless" else ""

@@ -106,31 +106,30 @@ class Harness:
         trace, checks = None, {}
         if SCRIPT in files:
             program = await asyncio.to_thread(Program, files, requirements)
-            trace = await self._trace(files, trials, survivors, program.watched, QUICK_RUN)
+            trace = await self._trace(files, survivors, program.watched, QUICK_RUN)
             checks = await asyncio.to_thread(program.checks, trace)
         unsettled = [each for each in survivors if needs_tests(each, trace)]
-        in_tests = await self._trace(files, trials, unsettled) if unsettled else Trace()
+        in_tests = await self._trace(files, unsettled) if unsettled else Trace()
         return Observed(excused(trials, trace, in_tests), checks, trace.failure if trace else None)
 
     async def _trace(
         self,
         files: Files,
-        trials: Trials,
         survivors: list[Trial],
         watched: frozenset[str] = frozenset(),
         argv: list[str] | None = None,
     ) -> Trace:
         """Of the program that `argv` starts, or else of the tests that the survivors faced."""
-        owners: dict[str, list[str]] = {}
-        for id, own in trials.items():
-            for trial in own:
-                owners.setdefault(trial.edit, []).append(id)
-        patches = [*{t.edit: {**patch_of(t), "of": owners[t.edit]} for t in survivors}.values()]
+        patches = [*{trial.edit: patch_of(trial) for trial in survivors}.values()]
         tests = sorted({test for trial in survivors for test in trial.tests})
         order = {"survivors": patches, "texts": texts_of(files, patches), "tests": tests}
         compared = {trial.function for trial in survivors}
         probed = await asyncio.to_thread(instrumented_files, files, watched, compared)
-        records, ran = await self._run(probed, order, argv)
+        patience = self.sandbox.settings.sandbox_timeout / 3
+        records, ran = await self._run(probed, {**order, "patience": patience}, argv)
+        if argv and survivors and not ran.ok:
+            # Comparing must not cost the requirements that have no survivor their evidence.
+            return await self._trace(files, [], watched, argv)
         return Trace.of(records, None if ran.ok else why_stopped(ran))
 
     async def _run(

@@ -17,7 +17,7 @@ from paperlathe_coder.python.hyperparameters import (
     stated_values,
 )
 from paperlathe_coder.python.marks import Mark
-from paperlathe_coder.python.mistakes import mistakes_in
+from paperlathe_coder.python.mistakes import mistakes_in, swapped_parameters
 from paperlathe_coder.python.operators import Site, sites_in
 from paperlathe_coder.python.source import Edit, Function
 from paperlathe_coder.python.statements import own_statements
@@ -34,6 +34,8 @@ class Candidate:
     statement: ast.stmt | ast.expr | None
     """None for a setting."""
     leeway: Leeway
+    is_core: bool = True
+    """A core mutant faces only the requirement's own tests. A wider one faces any that reach it."""
 
     @cached_property
     def digest(self) -> str:
@@ -42,7 +44,7 @@ class Candidate:
 
 
 def choose_mutants(requirement: Requirement, marks: Sequence[Mark], count: int) -> list[Edit]:
-    """Those of the marked statements that its own tests must catch, whatever they change."""
+    """The core mutants: those of its marked statements and settings."""
     return [each.edit for each in _core(requirement, marks, count)]
 
 
@@ -62,6 +64,11 @@ def all_mutants(
     parts = computation_of(requirement.id, structure, executed, numbers)
     taken = {each.digest for each in core}
     wider = {each.digest: each for part in parts for each in _wider(part, structure, words)}
+    marked = [part.statement for part in reversed(parts) if part.role == "marked"]
+    for function, statement in {structure.function_of(each): each for each in marked}.items():
+        for site in swapped_parameters(structure.source_of(function), function) if function else ():
+            swap = Candidate(site.edit, site.kind, statement, "if_harmless", is_core=False)
+            wider[swap.digest] = swap
     turn: Counter[tuple[ast.AST | None, str]] = Counter()
 
     def rank(each: Candidate) -> tuple[int, bool]:
@@ -104,7 +111,9 @@ def _core(requirement: Requirement, marks: Sequence[Mark], count: int) -> list[C
         left.remove(best)
         place, statement, site = best
         used.update([place, statement, site.kind])
-        chosen.append(Candidate(site.edit, site.kind, statement, "none"))
+        # These two cancel out in sound code, as a factor does before a normalisation.
+        leeway: Leeway = "if_run" if site.kind in ("scale", "constant") else "none"
+        chosen.append(Candidate(site.edit, site.kind, statement, leeway))
     chosen += [Candidate(e, "setting", None, "none") for edits in settings.values() for e in edits]
     return sorted({each.digest: each for each in chosen}.values(), key=_position)
 
@@ -127,9 +136,17 @@ def _wider(part: Part, structure: Structure, words: str) -> Iterator[Candidate]:
     is_maths = part.role != "caller" and _is_maths(statement, structure)
     sites = sites_in(structure.source_of(statement), statement)
     for site in (*_mistakes_in(structure, statement, words), *sites):
+        if part.call and not _is_in_arguments(site, part.call):
+            continue
         leeway: Leeway = "if_run" if is_maths else "if_harmless"
         is_firm = site.kind == "branch" and part.role == "marked"
-        yield Candidate(site.edit, site.kind, statement, "none" if is_firm else leeway)
+        yield Candidate(site.edit, site.kind, statement, "none" if is_firm else leeway, False)
+
+
+def _is_in_arguments(site: Site, call: ast.Call) -> bool:
+    (start, end), edit = site.edit.source.span(call), site.edit
+    is_whole = (edit.start, edit.end) == (start, end)
+    return site.kind == "arguments" if is_whole else start < edit.start and edit.end < end
 
 
 def _is_maths(statement: ast.stmt, structure: Structure) -> bool:

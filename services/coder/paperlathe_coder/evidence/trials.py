@@ -16,8 +16,10 @@ from paperlathe_coder.python.source import Files, Function, read_source
 from paperlathe_coder.python.statements import lines_of
 from paperlathe_coder.python.structure import Structure, structure_of
 
-OTHER_TESTS = 24
+OTHER_TESTS = 16
 """How many tests that are not the requirement's own one of the wider mutants may face."""
+CHEAP_TEST = 50_000
+"""In steps. Of the others that are longer, it faces only the first two."""
 LONG_TEST = 1_000_000
 """In steps. The lines of a longer test are known only in part."""
 FEW_MUTANTS = 4
@@ -40,8 +42,8 @@ class Schedule:
                 "of": id,
                 "tests": pending[key],
                 "setup": id if id in self.setups else "",
-                "needs_kill": trial.leeway == "none",
-                "repeats": 2 * (len(own) < FEW_MUTANTS),
+                "needs_kill": trial.is_core,
+                "repeats": int(len(own) < FEW_MUTANTS),
             }
             for id, own in self.trials.items()
             for trial in own
@@ -122,7 +124,8 @@ class _Coverage:
         steps = self._run.steps
         unsure = [t for t in own if t not in reaching and not 0 < steps.get(t, 0) < LONG_TEST]
         others = [test for test in self._usable if test in reaching and test not in own]
-        others = [] if mutant.leeway == "none" else others[:OTHER_TESTS]
+        cheap = [test for test in others[:OTHER_TESTS] if steps.get(test, 0) < CHEAP_TEST]
+        others = [] if mutant.is_core else max(cheap, others[:2], key=len)
         return [*first, *unsure, *others] or own, bool(first or others)
 
 
@@ -138,6 +141,7 @@ def _trial(mutant: Candidate, structure: Structure, tests: list[str], is_reached
         edit=mutant.digest,
         tests=tests,
         kind=mutant.kind,
+        is_core=mutant.is_core,
         leeway=mutant.leeway,
         start=edit.start,
         end=edit.end,

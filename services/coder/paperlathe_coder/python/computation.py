@@ -14,9 +14,9 @@ from paperlathe_coder.python.structure import Structure, header_of, read_by, wri
 
 SHORT_FUNCTION = 12
 """Up to this many statements, what follows a marked one is taken to finish its computation."""
-THIN_CALLER = 6
+THIN_CALLER = 4
 _NOT_MATHS = re.compile(
-    r"(^|_)(plot|draw|chart|save|write|dump|print|report|render|format|parse|parser|check|validate"
+    r"(^|_)(plot|chart|save|write|dump|print|report|render|format|parse|parser|check|validate"
     r"|require|ensure|seed|device|download|fetch|progress|checkpoint)(_|$)"
 )
 _RANDOM = re.compile(r"rand\w*|normal_?|uniform_?|standard_normal|gauss|Parameter|init\w*")
@@ -26,6 +26,8 @@ _RANDOM = re.compile(r"rand\w*|normal_?|uniform_?|standard_normal|gauss|Paramete
 class Part:
     statement: ast.stmt | ast.expr
     role: Literal["marked", "unmarked", "caller"]
+    call: ast.Call | None = None
+    """In a caller that does much else, only this call's arguments belong to the computation."""
 
 
 def computation_of(
@@ -46,11 +48,11 @@ def computation_of(
         found = walk.fresh(walk.sources_of(statement, functions))
         unmarked += found
         queue += found
-    callers = walk.fresh(node for function in functions for node in walk.calls_of(function))
+    callers = dict(pair for function in functions for pair in walk.calls_of(function))
     return [
         *(Part(node, "marked") for node in own),
         *(Part(node, "unmarked") for node in unmarked),
-        *(Part(node, "caller") for node in callers),
+        *(Part(node, "caller", callers[node]) for node in walk.fresh(callers)),
     ]
 
 
@@ -131,7 +133,7 @@ class _Walk:
             return False
         return not is_guess or any((path, each.lineno) in self.executed for each in body)
 
-    def calls_of(self, function: Function) -> Iterator[ast.stmt]:
+    def calls_of(self, function: Function) -> Iterator[tuple[ast.stmt, ast.Call | None]]:
         """Where a caller holds part of the maths: it is thin, or computes what it passes."""
         structure = self.structure
         names = [name for name in structure.references(function) if not structure.is_guess(name)]
@@ -144,11 +146,11 @@ class _Walk:
             body = list(statements_under(caller))
             arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
             if len(body) <= THIN_CALLER and not self.theirs.intersection(body):
-                yield from self._feeding(body, [statement])
+                yield from ((each, None) for each in self._feeding(body, [statement]))
             elif any(isinstance(each, ast.BinOp | ast.UnaryOp) for each in arguments) or (
                 is_generic and len(arguments) > 1
             ):
-                yield statement
+                yield statement, call
 
 
 def _is_initial_weight(statement: ast.stmt) -> bool:

@@ -10,6 +10,7 @@ from functools import lru_cache
 from pathlib import PurePosixPath
 
 from paperlathe.report import CodeLocation
+from paperlathe.reproduction.plan_checks import KIT_FILES
 from paperlathe_coder.python.source import Files, Function, Source, last_name, read_source
 
 CONFIG = {".toml", ".yaml", ".yml", ".ini", ".cfg"}
@@ -51,7 +52,8 @@ def sources_of(files: Files) -> Iterator[Source]:
     """The files that can hold a mark."""
     for path in sorted(files):
         file = PurePosixPath(path)
-        if file.parts[0] != "tests" and file.suffix in {".py", *CONFIG, *WEB}:
+        is_code = file.parts[0] != "tests" and file.name not in KIT_FILES
+        if is_code and file.suffix in {".py", *CONFIG, *WEB}:
             yield read_source(path, files[path])
 
 

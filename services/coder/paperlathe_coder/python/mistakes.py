@@ -12,10 +12,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from paperlathe_coder.python.equivalents import is_extreme, is_shift, shifts
-from paperlathe_coder.python.marks import assigned
+from paperlathe_coder.python.marks import assigned, defaults_of
 from paperlathe_coder.python.operators import Site, expression_of, is_message, is_sequence
-from paperlathe_coder.python.source import Edit, Source, last_name, number
-from paperlathe_coder.python.structure import Structure, parameters_of, read_by
+from paperlathe_coder.python.source import Edit, Function, Source, last_name, number
+from paperlathe_coder.python.structure import Structure, namesakes, parameters_of, read_by
 
 Change = tuple[str, ast.expr]
 """A kind of mistake, and the expression with it."""
@@ -39,6 +39,7 @@ _ELEMENTWISE = re.compile(
     r"|silu|elu|softplus|leaky_relu|(log_)?softmax|normalize|layer_norm|reciprocal|inv|tril|triu"
     r"|cum(sum|prod)|flip|floor|ceil|conj|sorted|reversed"
 )
+_PIECEWISE = re.compile(r"f?abs|absolute|relu|leaky_relu|sign")
 _CLIP = re.compile(r"clip|clamp(_min|_max)?_?")
 _SYMMETRIC = re.compile(
     r"_?(max(imum)?|min(imum)?|\w*add|mul(tiply)?|mse_loss|l1_loss|cosine_similarity|hypot|zip"
@@ -79,6 +80,7 @@ _STOPS_GRADIENT = re.compile(
     r"|gradients? (do|does|is|are|must) not|not (back.?)?propagate|as a constant",
     re.I,
 )
+_NORMALISES = re.compile(r"cosine sim|by cosine|unit (length|norm|vector)|2.normali[sz]", re.I)
 _EFFECT = re.compile(r"\w+[^_]_|step|backward|zero_grad|_\w+|update\w*")
 
 
@@ -88,12 +90,27 @@ def mistakes_in(structure: Structure, statement: ast.stmt | ast.expr, words: str
     scope: ast.AST = function or statement
     if set(map(ast.unparse, assigned(statement))) & shifts(scope):
         return []
+    words += (function and ast.get_docstring(function)) or ""
     maker = _Maker(structure, scope, words, set(parameters_of(function) if function else ()))
     sites = list(_of_statement(source, statement))
     root = expression_of(statement)
     for node in _walk(root, scope) if root else ():
         sites += [_site(source, structure, kind, node, new) for kind, new in maker.changes(node)]
     return [site for site in sites if site.edit.text != source.text]
+
+
+def swapped_parameters(source: Source, function: Function) -> Iterator[Site]:
+    """Two neighbours trade places throughout, which equal inputs in a test would not show."""
+    first = function.body[ast.get_docstring(function) is not None]
+    at, optional = source.span(first)[0], {each for each, _ in defaults_of(function)}
+    indent = source.text[source.offset(first.lineno) : at]
+    if getattr(first, "decorator_list", None) or indent.strip():
+        return
+    given = [p for p in function.args.args if p not in optional and p.arg not in ("self", "cls")]
+    for pair in itertools.pairwise(given):
+        if len({each.annotation and ast.unparse(each.annotation) for each in pair}) == 1:
+            swap = "{0}, {1} = {1}, {0}".format(*(each.arg for each in pair))
+            yield Site("parameters", Edit(source, at, at, f"{swap}\n{indent}"))
 
 
 def _walk(node: ast.AST, scope: ast.AST) -> Iterator[ast.expr]:
@@ -170,8 +187,24 @@ class _Maker:
                 yield from _indices(node)
             case ast.Name() if self._is_unmarked_constant(node) and not _is_safeguard(node):
                 yield "constant", ast.BinOp(node, ast.Mult(), ast.Constant(2))
+        if isinstance(node, ast.Name | ast.Attribute):
+            yield from self._variables(node)
         if _STOPS_GRADIENT.search(self.words) and self._could_be_stopped(node):
             yield "gradient", _helper("detach", node)
+
+    def _variables(self, node: ast.Name | ast.Attribute) -> Iterator[Change]:
+        """Its namesake in its place, and its square, which only a 0 or a 1 would not show."""
+        parent, name = self.structure.parent[node], ast.unparse(node)
+        if self.structure.call_of(node) or isinstance(parent, ast.Attribute):
+            return
+        if namesake := namesakes(self.scope).get(name):
+            yield "variable", ast.Name(namesake)
+        is_normalised = "norm" in last_name(parent).lower()
+        if name in self.parameters and _NORMALISES.search(self.words) and not is_normalised:
+            yield "function", _helper("unit", node)
+        is_term = isinstance(getattr(parent, "op", None), ast.Add | ast.Sub)
+        if name in self.parameters and is_term and isinstance(parent, ast.BinOp):
+            yield "term", ast.BinOp(node, ast.Pow(), ast.Constant(2))
 
     def _is_unmarked_constant(self, name: ast.Name) -> bool:
         marked = {mark.node for marks in self.structure.marks.values() for mark in marks}
@@ -237,10 +270,12 @@ class _Maker:
         name, subject = last_name(call), _subject(call)
         if subject is None:
             return
-        if name in ("detach", "stop_gradient"):
+        if name == "len" and isinstance(self.structure.parent[call], ast.BinOp | ast.Assign):
+            yield "axis", _helper("width", subject)
+        elif name in ("detach", "stop_gradient"):
             yield "gradient", subject
         elif _ELEMENTWISE.fullmatch(name):
-            yield "function", subject
+            yield "branch" if _PIECEWISE.fullmatch(name) else "function", subject
         if name in ("sum", "fsum") and not _is_method(call) and not _is_array_function(call):
             yield "reduction", _helper("mean", subject)
         elif name in ("mean", "fmean") and not _is_method(call) and not _is_array_function(call):
@@ -255,27 +290,14 @@ class _Maker:
             if len(_arguments(call)) == 0 and not _keyword(call, "ord", "p"):
                 is_linalg = "linalg" in ast.unparse(call.func)
                 yield "reduction", _with_keyword(call, "ord" if is_linalg else "p", 1)
-        if _REDUCTION.fullmatch(name) and self._spans_all_axes(call, subject):
-            is_old_norm = name == "norm" and "linalg" not in ast.unparse(call.func)
-            axis, keep = ("dim", "keepdim") if is_old_norm else ("axis", "keepdims")
-            yield "axis", _with_keyword(_with_keyword(call, axis, -1), keep, True)
+        is_array = _is_method(call) or _is_array_function(call)
+        if _REDUCTION.fullmatch(name) and is_array and not (_arguments(call) or call.keywords):
+            reduction = ast.Constant(name) if _is_method(call) else call.func
+            yield "axis", _helper("by_row", subject, reduction)
         if name.rstrip("_") == "lerp" and len(call.args) > 1:
             yield "weight", _with(call, args=[*call.args[:-1], _complement(call.args[-1])])
         elif name == "mul_" and len(call.args) == 1 and _WEIGHT.fullmatch(last_name(call.args[0])):
             yield "weight", _with(call, args=[_complement(call.args[0])])
-
-    def _spans_all_axes(self, call: ast.Call, subject: ast.expr) -> bool:
-        """As in `x / x.sum()`, where each row may have been meant."""
-        if _arguments(call) or call.keywords or not (_is_method(call) or _is_array_function(call)):
-            return False
-        statement = self.structure.statement_of(call)
-        names = {ast.unparse(call), *map(ast.unparse, assigned(statement))}
-        return any(
-            isinstance(node, ast.BinOp)
-            and ast.unparse(node.left) == ast.unparse(subject)
-            and names & {ast.unparse(n) for n in ast.walk(node.right) if isinstance(n, ast.expr)}
-            for node in ast.walk(self.scope)
-        )
 
     def _swaps(self, call: ast.Call) -> Iterator[Change]:
         name, arguments = last_name(call), call.args
@@ -380,7 +402,9 @@ def _branches(call: ast.Call) -> Iterator[Change]:
                 args=[none if each is limit else each for each in call.args],
                 keywords=[_with(k, value=none) if k.value is limit else k for k in call.keywords],
             )
-            yield "limit", loose if len(limits) > 1 else subject
+            # A fixed limit is mostly there for safety, and one that is passed in is the method's.
+            is_fixed = number(limit) is not None or last_name(limit).isupper()
+            yield "limit" if is_fixed else "branch", loose if len(limits) > 1 else subject
 
 
 def _indices(node: ast.Subscript) -> Iterator[Change]:
@@ -474,6 +498,6 @@ def _complement(weight: ast.expr) -> ast.expr:
     return ast.BinOp(ast.Constant(1), ast.Sub(), weight)
 
 
-def _helper(name: str, argument: ast.expr) -> ast.expr:
+def _helper(name: str, *arguments: ast.expr) -> ast.expr:
     """A call of the runner's `arrays` module, which knows each library's spelling."""
-    return ast.Call(ast.Name(_HELPER + name), [argument], [])
+    return ast.Call(ast.Name(_HELPER + name), [*arguments], [])

@@ -1,6 +1,7 @@
 """What a repository's names refer to, as far as reading its source can tell."""
 
 import ast
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 
@@ -213,6 +214,26 @@ def variables_of(function: Function) -> frozenset[str]:
         if isinstance(node, ast.arg)
         or (isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store))
     )
+
+
+@lru_cache(maxsize=2048)
+def namesakes(scope: ast.AST) -> dict[str, str]:
+    """For each variable, the one that it is most easily confused with.
+
+    Such are `beta1` and `beta2`, `var_p` and `var_q`, and the sizes that are read from one shape.
+    """
+    nodes = list(ast.walk(scope))
+    attributes = (n for n in nodes if isinstance(n, ast.Attribute) and last_name(n.value) == "self")
+    variables = variables_of(scope) if isinstance(scope, Function) else ()
+    groups: dict[str, list[str]] = {}
+    for name in sorted({*variables, *map(ast.unparse, attributes)}):
+        groups.setdefault(re.sub(r"(?<=[a-z])(_[a-z0-9]+|\d)$", "", name), []).append(name)
+    for node in nodes:
+        match node:
+            case ast.Assign(targets=[ast.Tuple(elts=sizes)]) if last_name(node.value) == "shape":
+                groups[ast.unparse(node)] = [s.id for s in sizes if isinstance(s, ast.Name)]
+    pairs = ((name, group[at - 1]) for group in groups.values() for at, name in enumerate(group))
+    return {name: other for name, other in pairs if other not in (name, "_")}
 
 
 def header_of(statement: ast.AST) -> Iterator[ast.AST]:

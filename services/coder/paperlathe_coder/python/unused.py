@@ -33,6 +33,32 @@ def dropped_terms(function: Function, structure: Structure) -> Iterator[str]:
             case ast.Assign(targets=[ast.Name(id=name)], value=ast.BinOp() | ast.Call()):
                 if name not in mentioned | shared and not _is_incidental(name):
                     yield f"`{function.name}` computes `{name}` and never uses it"
+    if owner := structure.class_of(function):
+        for name in _idle_attributes(owner, structure):
+            yield f"`{owner.name}` sets `{name}` and never uses it"
+
+
+def _idle_attributes(owner: ast.ClassDef, structure: Structure) -> Iterator[str]:
+    """Layers, learned weights and options that an object keeps, and that nothing reads."""
+    for builder in structure.methods(owner, "__init__"):
+        body = list(statements_under(builder))
+        for statement in body:
+            match statement:
+                case ast.Assign(targets=[ast.Attribute(value=ast.Name(id="self"), attr=name)]):
+                    value = statement.value
+                    is_layer = isinstance(value, ast.Call) and last_name(value)[:1].isupper()
+                    is_option = isinstance(value, ast.Name) and not any(
+                        value.id in read_by(other) for other in body if other is not statement
+                    )
+                    if (is_layer or is_option) and not _is_ever_read(name, structure):
+                        yield f"self.{name}"
+
+
+def _is_ever_read(attribute: str, structure: Structure) -> bool:
+    reads = (read for read in structure.reads.get(attribute, []) if isinstance(read, ast.Attribute))
+    readers = {getattr(structure.function_of(read), "name", "") for read in reads}
+    is_named = attribute in structure.texts or _is_incidental(attribute.lstrip("_"))
+    return is_named or bool(readers - {"reset_parameters", "extra_repr", "__repr__"})
 
 
 def _is_incidental(name: str) -> bool:

@@ -135,7 +135,7 @@ def _loosely_tested(traced: list[TracedRequirement], trials: Trials) -> list[Tra
         results = {check.name: check.result for check in each.checks}
         # Floats seldom tell `<` from `<=`, so those are left for the quick run to excuse.
         own = [t for t in trials.get(each.id, []) if t.kind != "boundary" and not t.is_void]
-        own.sort(key=lambda trial: trial.leeway != "none")
+        own.sort(key=lambda trial: not trial.is_core)
         survivors = [trial.mutant for trial in own if trial.mutant.fate == "survived"]
         is_open = each.status == "implemented" and results["second_reading"] != "failed"
         if is_open and (survivors or (each.kind == "hyperparameter" and each.tests)):

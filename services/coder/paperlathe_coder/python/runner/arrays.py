@@ -4,6 +4,7 @@ import itertools
 import statistics
 import sys
 from collections.abc import Iterable, Iterator
+from functools import partial
 from typing import Any
 
 changed: set[bool] = set()
@@ -26,12 +27,35 @@ def interleave(value: Any) -> Any:
     return _changed(value.reshape(first, third, second, *rest).swapaxes(1, 2))
 
 
+def by_row(value: Any, reduction: Any) -> Any:
+    """A reduction of each row, in place of one of the whole. `reduction` may name a method."""
+    reduce = getattr(value, reduction) if isinstance(reduction, str) else partial(reduction, value)
+    if getattr(value, "ndim", 0) < 2:
+        return _unchanged(reduce())
+    is_torch = hasattr(value, "detach")
+    return _changed(reduce(dim=-1, keepdim=True) if is_torch else reduce(axis=-1, keepdims=True))
+
+
+def width(value: Any) -> int:
+    """The last axis's length, in place of the first's."""
+    size: int = (
+        _changed(value.shape[-1]) if getattr(value, "ndim", 0) > 1 else _unchanged(len(value))
+    )
+    return size
+
+
 def detach(value: Any) -> Any:
     if hasattr(value, "detach"):
         return _changed(value.detach()) if value.is_floating_point() else _unchanged(value)
     if type(value).__module__.startswith("jax"):
         return _changed(sys.modules["jax"].lax.stop_gradient(value))
     return _unchanged(value)
+
+
+def unit(value: Any) -> Any:
+    if getattr(value, "ndim", 0) < 1:
+        return _unchanged(value)
+    return _changed(value / (value * value).sum(-1)[..., None] ** 0.5)
 
 
 def mean(values: Iterable[Any]) -> Any:

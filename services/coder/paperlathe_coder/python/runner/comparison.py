@@ -10,13 +10,12 @@ from types import FunctionType
 from typing import Any
 
 from .child import Record, Send, in_child
+from .folders import Snapshot
 from .patches import patched_code
 from .samples import Opaque, Sample, are_alike, gradients_of, sample_of, settled
 from .seeds import fix_seeds
 
-_WAIT_SECONDS = 300
 _GRADIENT_KINDS = ("gradient", "no_grad")
-_writes: list[object] = []
 
 
 @dataclass(frozen=True)
@@ -26,6 +25,10 @@ class Call:
     texts: dict[str, str]
     blocks_run: Callable[[], list[str]]
     """Gives the blocks that ran since it was last called."""
+    snapshot: Snapshot
+    """So that the real call finds no checkpoint or result that a repeated one has written."""
+    deadline: float
+    """On the monotonic clock. Mutants that have had no turn by then get none."""
 
 
 def compare(call: Call, mutants: list[Record]) -> Iterator[tuple[Record, str]]:
@@ -33,9 +36,10 @@ def compare(call: Call, mutants: list[Record]) -> Iterator[tuple[Record, str]]:
     has_gradient = any(mutant["kind"] in _GRADIENT_KINDS for mutant in mutants)
     left: list[Record | None] = [None, *mutants]
     original: Record = {}
-    while left:
+    while left and time.monotonic() < call.deadline:
         task = partial(_observe_all, call, left, has_gradient, original.get("seconds"))
-        records = _run_apart(task) or [{"failed": "unknown"}]
+        records = _run_apart(task, call.deadline) or [{"failed": "unknown"}]
+        call.snapshot.restore()
         for mutant, record in zip(left, records, strict=False):
             if mutant is None:
                 original = record
@@ -46,13 +50,14 @@ def compare(call: Call, mutants: list[Record]) -> Iterator[tuple[Record, str]]:
         left = [m for m in left[len(records) :] if m and m["block"] in original["blocks"]]
 
 
-def _run_apart(task: Callable[[Send], Record]) -> list[Record]:
+def _run_apart(task: Callable[[Send], Record], deadline: float) -> list[Record]:
     records: list[Record] = []
     if "jax" in sys.modules:
         # JAX does not survive a fork. Its functions are pure, so they need none.
         task(records.append)
         return records
-    return [r for r in in_child(task, _WAIT_SECONDS, _WAIT_SECONDS) if r["event"] == "observed"]
+    wait = max(deadline - time.monotonic(), 1)
+    return [r for r in in_child(task, wait, wait) if r["event"] == "observed"]
 
 
 def _observe_all(
@@ -60,8 +65,6 @@ def _observe_all(
 ) -> Record:
     """One process serves until a call changes its arguments. `None` is the unchanged function."""
     is_forked = "jax" not in sys.modules
-    if is_forked:
-        sys.addaudithook(_note_write)
     before, code, blocks = sample_of(call.arguments), call.function.__code__, None
     for mutant in mutants:
         if mutant and blocks is not None and mutant["block"] not in blocks:
@@ -78,7 +81,7 @@ def _observe_all(
             call.function.__code__ = code
         is_pure = "failed" not in record and are_alike(before, record["arguments"])
         send({**record, "is_pure": is_pure, "event": "observed"})
-        if not is_pure:
+        if not is_pure or time.monotonic() > call.deadline:
             break
         if mutant is None:
             seconds, blocks = record["seconds"], record["blocks"]
@@ -87,19 +90,20 @@ def _observe_all(
 
 def _observe(call: Call, with_gradients: bool) -> Record:
     call.blocks_run()
-    _writes.clear()
     started = time.process_time()
     try:
         result = settled(call.function(*call.arguments[0], **call.arguments[1]))
     except Exception:
         return {"failed": "crashed"}
     try:
-        if _writes:
+        sample = sample_of(result, is_result=True)
+        # What a call writes to a file is not compared, so it must have more to show than that.
+        if call.snapshot.restore() and (isinstance(result, int) or not any(v for _, v in sample)):
             raise Opaque
         return {
             "seconds": time.process_time() - started,
             "blocks": call.blocks_run(),
-            "result": sample_of(result, is_result=True),
+            "result": sample,
             "arguments": sample_of(call.arguments),
             "gradients": _gradients(result, call) if with_gradients else None,
         }
@@ -112,12 +116,6 @@ def _gradients(result: Any, call: Call) -> list[Sample | None] | None:
         return gradients_of(result, call.arguments)
     except (Opaque, RuntimeError):
         return None
-
-
-def _note_write(event: str, arguments: tuple[Any, ...]) -> None:
-    """What a call writes to a file is a result too, and one that is not compared."""
-    if event == "open" and isinstance(arguments[0], str) and set(arguments[1] or "") & set("wax+"):
-        _writes.append(arguments[0])
 
 
 def _verdict(kind: str, original: Record, mutant: Record) -> str:

@@ -2,28 +2,34 @@
 
 import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-_RUNNER = str(Path(__file__).parent)
+from .child import HERE
 
 
 class Snapshot:
-    def __init__(self, *roots: str) -> None:
-        self._roots = roots
+    """Of the repository and of the temporary folder."""
+
+    def __init__(self) -> None:
+        self._roots = str(HERE.parent), tempfile.gettempdir()
         self._folders: list[str] = []
         self._files: dict[str, tuple[bytes, int]] = {}
         self._stamps: dict[str, tuple[int, int]] = {}
         for entry in self._entries():
             if entry.is_dir(follow_symlinks=False):
                 self._folders.append(entry.path)
-            elif entry.is_file(follow_symlinks=False):
+                continue
+            self._stamps[entry.path] = _stamp(entry.stat(follow_symlinks=False))
+            if entry.is_file(follow_symlinks=False):
                 self._files[entry.path] = Path(entry.path).read_bytes(), entry.stat().st_mode
-                self._stamps[entry.path] = _stamp(entry.stat())
 
-    def restore(self) -> None:
-        intact = set()
+    def restore(self) -> bool:
+        """Whether anything had been written."""
+        intact, found = set(), 0
         for entry in self._entries():
+            found += 1
             if entry.is_dir(follow_symlinks=False):
                 if entry.path in self._folders:
                     intact.add(entry.path)
@@ -42,13 +48,14 @@ class Snapshot:
             # The clock that stamps files is coarse, and the next write must not go unseen.
             os.utime(file, (0, 0))
             self._stamps[path] = _stamp(file.stat())
+        return found > len(intact)
 
     def _entries(self) -> Iterator[os.DirEntry[str]]:
         """Parents first. A folder that the caller has removed is not entered."""
         folders = list(self._roots)
         for folder in folders:
             for entry in list(os.scandir(folder)) if Path(folder).is_dir() else ():
-                if entry.path != _RUNNER:
+                if entry.path != str(HERE):
                     yield entry
                     folders += [entry.path] * entry.is_dir(follow_symlinks=False)
 

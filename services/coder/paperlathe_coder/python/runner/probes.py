@@ -4,6 +4,7 @@ import functools
 import json
 import numbers
 import sys
+import time
 from collections import Counter
 from collections.abc import Callable, Mapping
 from types import FunctionType
@@ -11,6 +12,7 @@ from typing import Any, TypeVar
 
 from .child import HERE, write
 from .comparison import Call, compare
+from .folders import Snapshot
 
 T = TypeVar("T")
 
@@ -25,8 +27,8 @@ EFFORT = 36
 _is_comparing = False
 _values: dict[str, set[float]] = {}
 _latest: dict[str, object] = {}
-_lost: set[str] = set()
-"""Requirements that have a survivor which makes a difference, so that no excuse can help them."""
+_patience: float = ORDER["patience"]
+"""Seconds left for comparisons, which must not keep the run from its end."""
 
 
 class _Blocks(dict[str, None]):
@@ -65,20 +67,21 @@ def compared(key: str) -> Callable[[FunctionType], Callable[..., Any]]:
     samples: Counter[str] = Counter()
 
     def sample(function: FunctionType, arguments: Any) -> None:
-        global _is_comparing, ran
-        wanted = [m for m in mutants if samples[m["edit"]] < EFFORT and set(m["of"]) - _lost]
-        if not wanted:
+        global _is_comparing, _patience, ran
+        wanted = [mutant for mutant in mutants if samples[mutant["edit"]] < EFFORT]
+        if not wanted or _patience <= 0:
             return
         samples.update(mutant["edit"] for mutant in wanted)
         _is_comparing, outer, ran = True, ran, _Blocks()
+        deadline = time.monotonic() + _patience
         try:
-            results = list(compare(Call(function, arguments, ORDER["texts"], _take_blocks), wanted))
+            call = Call(function, arguments, ORDER["texts"], _take_blocks, Snapshot(), deadline)
+            results = list(compare(call, wanted))
         finally:
-            _is_comparing, ran = False, outer
+            _is_comparing, _patience, ran = False, deadline - time.monotonic(), outer
         for mutant, result in results:
             write({"event": "compared", "edit": mutant["edit"], "result": result})
             samples[mutant["edit"]] += 2 if result == "same" else EFFORT
-            _lost.update(mutant["of"] if result == "differs" else ())
 
     def decorate(function: FunctionType) -> Callable[..., Any]:
         @functools.wraps(function)

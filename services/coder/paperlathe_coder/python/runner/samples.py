@@ -41,7 +41,7 @@ def _inner(value: Any) -> list[Any] | None:
     if isinstance(value, Mapping):
         kept = (item for item in value.items() if not _is_clock(*item))
         return [part for item in kept for part in item]
-    if isinstance(value, list | tuple | set | frozenset | range) or type(value).__name__ == "deque":
+    if isinstance(value, list | tuple | set | frozenset) or type(value).__name__ == "deque":
         return list(value)
     if isinstance(value, random.Random):
         return [str(hash(value.getstate()[1]))]
@@ -55,7 +55,8 @@ def _inner(value: Any) -> list[Any] | None:
 
 
 def _is_clock(key: object, value: object) -> bool:
-    return isinstance(value, float) and bool(_CLOCK.search(str(key)))
+    """`_due` is where the run kit notes when it next reports."""
+    return key == "_due" or (isinstance(value, float) and bool(_CLOCK.search(str(key))))
 
 
 def _is_array(value: Any) -> bool:
@@ -76,7 +77,7 @@ def sample_of(value: Any, *, is_result: bool = False) -> Sample:
                 sample += _of_array(part.grad)
         elif isinstance(part, numbers.Complex):
             sample.append(("number", [float(part.real), float(part.imag)]))
-        elif isinstance(part, str | bytes | None):
+        elif isinstance(part, str | bytes | range | None):
             sample.append((repr(part), []))
         elif is_result and isinstance(part, FunctionType | Iterator):
             raise Opaque

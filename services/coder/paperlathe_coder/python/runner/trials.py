@@ -5,7 +5,6 @@ import gc
 import importlib
 import signal
 import sys
-import tempfile
 import time
 import traceback
 from collections import Counter
@@ -26,6 +25,8 @@ from .plugins import ROOT, WAITING
 from .seeds import SEEDS, fix_seeds
 
 MAX_CRASHES = 3
+VOID_AFTER = 4
+"""A mutant whose helper has changed no value in so many tests is given up as no change."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +56,8 @@ class OrderedRun:
                 # Processor time, so that a busy machine does not change a mutant's fate.
                 signal.setitimer(signal.ITIMER_PROF, self.limits[test])
                 item.ihook.pytest_runtest_protocol(item=item, nextitem=following)
-            if self.fate != "survived":
+            is_void = arrays.changed == {False} and chosen.index(item) >= VOID_AFTER
+            if self.fate != "survived" or is_void:
                 return
 
     def pytest_runtestloop(self, session: pytest.Session) -> bool:
@@ -111,7 +113,7 @@ class Trials:
             and (code := each.__code__).co_filename.startswith(ROOT)
             and code.co_name != "<lambda>"
         }
-        self.snapshot = Snapshot(ROOT, tempfile.gettempdir())
+        self.snapshot = Snapshot()
         gc.freeze()
         for mutant in self.order["mutants"]:
             self.write({"event": "begun", "key": mutant["key"]})

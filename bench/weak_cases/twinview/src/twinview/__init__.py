@@ -1,0 +1,1 @@
+"""Self-distillation between two views of a sequence, an invented method."""
