@@ -258,6 +258,7 @@ async def main(args: argparse.Namespace, home: str) -> None:
         home=home,
         model=args.model,
         api_base=args.api_base,
+        compute=0,
         review_code=not args.no_review,
         second_reading=not args.no_second_reading,
     )
