@@ -28,6 +28,8 @@ PROSE_COLUMN = 9
 ITEM_GAP = 1
 """An item of a list in a cell is closer than this to its bullet or number."""
 ITEM_MARK = re.compile(r"\d+\.|[•∙◦]")
+NAME = re.compile(r"[A-Z][A-Za-z]{3}")
+THOUSANDS = re.compile(r"\d{3}\b|[-−–]")
 BINDING = ("±", "/", "=", ",", ";", "×", "(", "[")
 """What follows these is in the same cell, unless a plain gap comes between."""
 
@@ -71,7 +73,8 @@ def _are_apart(left: Fragment, right: Fragment, walls: Sequence[float], size: fl
         return True
     if left.plain.endswith("±") or (right.plain.startswith("±") and left.is_number):
         return False
-    if left.is_decimal and right.is_decimal and not right.is_spread:
+    whole = left.plain.isdecimal() and not THOUSANDS.match(right.plain)
+    if (left.is_decimal or whole) and right.is_decimal and not right.is_spread:
         smaller = right.size < left.size or right.plain[0] in "+↑↓"
         if not (smaller or left.plain.endswith(BINDING)):
             return True
@@ -229,16 +232,21 @@ def find_needless_border(heads: Sequence[Row], body: Sequence[Row], count: int) 
     return None
 
 
-def widen_centred(line: Row, columns: Sequence[Column]) -> None:
-    """Lets a text span the blank columns that it is centred across."""
+def widen_centred(line: Row, near: Sequence[Row], columns: Sequence[Column]) -> None:
+    """Lets a text span the blank columns that it is centred across; `near` are close lines."""
+    reach = OFF_LINE * line[0].size
+    level = [cell for other in near for cell in other if abs(cell.base - line[0].base) < reach]
     for at, cell in enumerate(line):
-        low = line[at - 1].last + 1 if at else min(1, cell.first)
-        high = line[at + 1].first - 1 if at + 1 < len(line) else len(columns) - 1
+        low = max((o.last + 1 for o in level if o.last < cell.first), default=min(1, cell.first))
+        high = min((o.first - 1 for o in level if o.first > cell.last), default=len(columns) - 1)
         own = columns[cell.first]
         if (low, high) == (cell.first, cell.last) or cell.rotated:
             continue
-        if len(line) == 1 and cell.first > 0:
+        if len(level) == 1 and cell.first > 0:
             low = 0
+            if own.is_numeric and NAME.match(cell.plain) and not own.aligns(cell):
+                cell.first, cell.last = low, high
+                continue
         spans = [
             (first, last)
             for first in range(low, cell.first + 1)

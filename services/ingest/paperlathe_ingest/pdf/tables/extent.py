@@ -63,10 +63,11 @@ class Walk:
         """All that could be the table, then only its first frame if others follow."""
         strips = self._reachable(start, self._strips(start, zone, down))
         ends = [len(strips)]
-        gap = DOUBLE_RULE * self.sheet.typography.size
+        size = self.sheet.typography.size
         for at in range(2, len(strips)):
-            if strips[at - 1].kind == strips[at].kind == "rule":
-                ends += [at] if strips[at].y_gap(strips[at - 1]) > gap else []
+            gap = (DOUBLE_RULE if strips[at].kind == "rule" else PADDING) * size
+            if strips[at - 1].kind == "rule" and strips[at].y_gap(strips[at - 1]) > gap:
+                ends.append(at)
         return [_extent(kept) for end in ends[:2] if (kept := self._trimmed(strips[:end]))]
 
     def _strips(self, start: Box, zone: Box, down: int) -> list[Strip]:
@@ -99,6 +100,9 @@ class Walk:
         long = max(phrase.width for phrase in level) > PROSE_LINE * size
         wordy = long or 2 * sum(word.islower() for word in words) > len(words) > 5
         loose = wordy and line.widest_gap < PLAIN_GAP * line.size and self.sheet.is_body(line)
+        columns = any(p.size > SMALL_TYPE * size and self.sheet.is_body(p) for p in level)
+        if columns and len(self.sheet.columns) > 1 and not (walled or dense):
+            return "prose"
         if walled or dense or (len(level) > 1 and not loose):
             return "cells"
         running = line.size > SMALL_TYPE * size and line.width > 2 * PROSE_LINE * size
@@ -160,6 +164,9 @@ class Walk:
         rows = [strip for strip in strips[:end] if strip.kind == "cells"]
         for at, strip in enumerate(strips[end:], end):
             if at and strip.y_gap(strips[at - 1]) > (LOOSE_GAP if rows else ROW_GAP) * size:
+                break
+            closed = at == end > 0 and strips[at - 1].kind == "rule" and len(rows) > 2
+            if closed and strip.kind == "cells" and strip.y_gap(strips[at - 1]) > PADDING * size:
                 break
             if strip.kind == "cells" and rows and not _lines_up(strip, rows, size):
                 break

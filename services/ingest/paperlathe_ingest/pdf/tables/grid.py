@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
 
 from paperlathe.document import Grid
 from paperlathe.tables import RawCell, build_grid
@@ -47,8 +46,8 @@ class GridReader:
         columns, lines = self._in_columns(part, count)
         heads = Heads(lines[:count], columns, ruling)
         top = heads.read()
-        for line in lines[count:]:
-            widen_centred(line, columns)
+        for at, line in enumerate(lines[count:], count):
+            widen_centred(line, lines[max(at - 1, count) : at + 2], columns)
         body = Wraps(lines[count:], columns, ruling).join()
         groups = Groups(find_rows(body, ruling.size), columns, ruling)
         body = groups.span(body)
@@ -102,7 +101,10 @@ class GridReader:
             cell.top for cell in body if cell.first in numeric and WORD.match(cell.plain)
         )
         labelled = {
-            row for cell in body if cell.first == 0 for row in range(cell.top, cell.bottom + 1)
+            row
+            for cell in body
+            if cell.first < min(numeric, default=1)
+            for row in range(cell.top, cell.bottom + 1)
         }
         if any(count > 1 and row not in labelled for row, count in worded.items()):
             self.doubts.add("a row of its body looks like heads")
@@ -160,10 +162,23 @@ def _unfold(cells: list[RawCell], depth: int, width: int) -> list[list[RawCell]]
     """A long, narrow table may be folded into halves that each repeat its heads."""
     heads = [cell for cell in cells if cell.row < depth]
     paths = [[head.text for head in heads if at in head.columns][-1:] for at in range(width)]
+    filled = Counter(cell.row for cell in cells)
+    sections = {
+        c for c in cells if c.row >= depth and filled[c.row] == 1 and not is_numeric(c.text)
+    }
+    shared = [cell for cell in cells if cell not in sections]
     for size in range(2, width // 2 + 1):
-        whole = all(cell.column // size == cell.columns[-1] // size for cell in cells)
-        labelled = not any(is_measurement(cell.text) for cell in cells if cell.column == 0)
-        if paths[0] and paths == paths[:size] * (width // size) and whole and labelled:
-            edges = pairwise(range(0, width + 1, size))
-            return [[cell for cell in cells if a <= cell.column < b] for a, b in edges]
+        starts = range(0, width, size)
+        alike = all(paths[at + 1 : at + size] == paths[1:size] for at in starts)
+        whole = all(cell.column // size == cell.columns[-1] // size for cell in shared)
+        labels = [cell.text for cell in shared if cell.row >= depth and cell.column in starts]
+        same = paths[0] and all(paths[at] == paths[0] for at in starts)
+        labelled = not any(map(is_measurement if same else is_numeric, labels))
+        numbers = any(is_numeric(cell.text) for cell in shared if cell.row >= depth)
+        if paths[1] and alike and whole and labelled and (same or numbers):
+            return [
+                [cell for cell in shared if at <= cell.column < at + size]
+                + [replace(cell, column=at, column_span=size) for cell in sections]
+                for at in starts
+            ]
     return [cells]

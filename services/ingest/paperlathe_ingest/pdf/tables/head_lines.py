@@ -34,8 +34,13 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
             if not _divides(lines[:count], lines[count:end], lines[end:], left):
                 break
             count = end
-        if count not in data and count + 1 in data and _is_grouping(lines[:count], lines[count]):
-            return count + 1
+        start = next((at for at in data if at >= count), count)
+        lower = lines[count:start]
+        unlabelled = all(line[0].x0 > left and len(line) > 1 for line in lower)
+        if len(lower) in ((1, 2) if unlabelled else (1,)) and _is_grouping(
+            lines[:count], lower[-1]
+        ):
+            return start
         return _without_sections(lines, count, left)
     if data and data[0] == 0 and lines[0][0].x0 < left and any(c.is_decimal for c in lines[0]):
         return 0

@@ -130,7 +130,7 @@ def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str]) -> bo
     if not values or len(names) < max(2, 0.7 * len(values)):
         return False
     again = sum(cell.plain in known for cell in names)
-    if again == len(names):
+    if again == len(names) or (names[0].plain in known and not names[0].is_value):
         return True
     if any(cell.is_value for cell in names):
         return False
@@ -164,7 +164,12 @@ def _take_notes(part: Part) -> None:
         line = part.lines[at]
         widest = max(line.cells, key=lambda cell: cell.width)
         inset = widest.x0 - table.x0 > NOTE_INSET * widest.size
-        if (closed and inset) or (len(line.cells) > 1 and widest.width < table.width / 2):
+        numbers = any(cell.is_value for cell in line.cells[1:])
+        if (
+            numbers
+            or (closed and inset)
+            or (len(line.cells) > 1 and widest.width < table.width / 2)
+        ):
             return
         if part.ruling.crosses(part.lines[at - 1].base, line.base, table):
             if not closed or (widest.width > table.width / 2 and len(part.lines[at - 1].cells) > 1):

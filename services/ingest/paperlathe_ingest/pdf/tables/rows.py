@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import pairwise
 from statistics import median
 
@@ -97,6 +98,8 @@ class Groups:
     ruling: Ruling
     guessed: bool = False
     """Some cell stands between rows, and its group is not known."""
+    centred: bool = False
+    """Some label was found centred, so the others are too."""
 
     def span(self, cells: Sequence[Fragment]) -> list[Fragment]:
         kept = list(cells)
@@ -167,24 +170,39 @@ class Groups:
             cells[0].top, cells[0].bottom = band[0], band[-1]
             return True
         lone = len(cells) == 1 and is_group
-        if not (between or ((is_label or lone) and cells[0].top > band[0])):
+        if not (between or is_label or lone) or len(cells) >= len(band):
             return False
+        spans = self._centred_spans(cells, band)
+        if not between and cells[0].top == band[0]:
+            # Labels in the first rows of their groups may fit by chance, as equal groups do.
+            sizes = {b - a for a, b in pairwise([*(cell.top for cell in cells), band.stop])}
+            if not spans or len(sizes) == 1:
+                return False
+            if not self.centred:
+                self.guessed = True
+                return False
+        if not spans and len(cells) == 1 and (cells[0].first == 0 or is_group):
+            spans = [(band[0], band[-1])]
+        if not spans:
+            self.guessed |= between or (cells[0].first == 0 and cells[-1].bottom < band[-1])
+            return False
+        for cell, span in zip(cells, spans, strict=True):
+            cell.top, cell.bottom = span
+        self.centred = True
+        return True
+
+    def _centred_spans(self, cells: list[Fragment], band: range) -> list[tuple[int, int]]:
+        """The runs of rows that fill the band, each with a cell at its middle; empty if none do."""
         spans, start = [], band[0]
         for cell, after in zip(cells, [*cells[1:], None], strict=True):
             stop = max(after.top + self._is_between(after), cell.top + 1) if after else band.stop
             ends = range(cell.top, stop) if after else band[-1:]
-            end = min(ends, key=lambda end: self._off_middle(cell.middle, start, end))
+            end = min(ends, key=partial(self._off_middle, cell.middle, start))
             if start > cell.top + 1 or self._off_middle(cell.middle, start, end) > OFF_MIDDLE:
-                if len(cells) == 1 and (cell.first == 0 or is_group):
-                    spans = [(band[0], band[-1])]
-                    break
-                self.guessed |= between or (cell.first == 0 and cells[-1].bottom < band[-1])
-                return False
-            spans.append((start, end))
+                return []
+            spans.append((start, max(start, end)))
             start = min(end + 1, band[-1])
-        for cell, span in zip(cells, spans, strict=True):
-            cell.top, cell.bottom = span
-        return True
+        return spans
 
     def _is_boxed(self, cell: Fragment, band: range, is_label: bool) -> bool:
         """Whether rules part its rows in other columns, and go round it."""
