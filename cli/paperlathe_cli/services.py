@@ -4,7 +4,7 @@ from importlib import import_module
 
 from paperlathe.runtime.job import Service
 
-NAMES = ("ingest", "segmenter", "miner", "planner", "coder", "researcher")
+NAMES = ("ingest", "segmenter", "miner", "planner", "coder", "researcher", "runner")
 
 
 def load_service(name: str) -> Service:

@@ -236,6 +236,66 @@ class Progressed(Fact):
         return _key_of(self.step, self.message, self.done)
 
 
+class RunProgressed(Fact):
+    """What a run last reported. These come ever more rarely: about 400 in a day's run."""
+
+    type: Literal["run_progressed"] = "run_progressed"
+    step: str
+    done: float
+    total: float
+    seconds: float
+    """For how long it has run, counting the time before a checkpoint that it resumed from."""
+    seconds_left: float | None = None
+    curves: dict[str, float] = {}
+    """The value of each curve at `done`."""
+
+    @property
+    def key(self) -> str:
+        return _key_of(self.step, self.done, self.seconds)
+
+
+class RunCancelled(Fact):
+    """The user stops one run, whether it has begun or not. The job goes on without it."""
+
+    type: Literal["run_cancelled"] = "run_cancelled"
+    step: Token
+
+    @property
+    def key(self) -> str:
+        return self.step
+
+
+class ComputeReserved(Fact):
+    """A slice of the compute budget, written before it is used. It counts as spent in full,
+    unless it is settled."""
+
+    type: Literal["compute_reserved"] = "compute_reserved"
+    number: int
+    """Counted from 1 with no gap, so two workers cannot both take the last of a budget."""
+    step: str
+    seconds: float
+    holder: str
+    """Tells one delivery of the step from another."""
+    until: datetime
+    """Past this, none of it will be given back."""
+
+    @property
+    def key(self) -> str:
+        return str(self.number)
+
+
+class ComputeSettled(Fact):
+    """Gives back the part of a slice that was not used."""
+
+    type: Literal["compute_settled"] = "compute_settled"
+    number: int
+    used: float
+
+    @property
+    def key(self) -> str:
+        return str(self.number)
+
+
 class Warned(Fact):
     type: Literal["warned"] = "warned"
     message: Message
@@ -317,6 +377,10 @@ Event = Annotated[
     | ModelCalled
     | ToolCalled
     | Progressed
+    | RunProgressed
+    | RunCancelled
+    | ComputeReserved
+    | ComputeSettled
     | Warned
     | Faulted
     | SectionWritten

@@ -6,6 +6,7 @@ from paperlathe.errors import NotFound
 
 TOKEN = re.compile(r"[A-Za-z0-9_-]{1,120}")
 DIGEST = re.compile(r"[0-9a-f]{64}")
+SLOT = re.compile(r"(?:checkpoint|progress)-[0-9a-f]{64}")
 
 
 def checked_job(job: str) -> str:
@@ -18,3 +19,8 @@ def checked_digest(digest: str) -> str:
     if not DIGEST.fullmatch(digest):
         raise NotFound(f"{digest[:130]!r} is not a SHA-256 digest, so no blob has that name.")
     return digest
+
+
+def checked_name(name: str) -> str:
+    """A blob's digest, or the name of a file that is replaced in place."""
+    return name if SLOT.fullmatch(name) else checked_digest(name)

@@ -58,6 +58,12 @@ class JobState:
     calls: dict[int, ev.ModelCalled] = field(default_factory=dict)
     replies: dict[str, str] = field(default_factory=dict)
     """The first reply stored for each call of a model or an outside tool."""
+    slices: dict[int, ev.ComputeReserved] = field(default_factory=dict)
+    settled_slices: dict[int, float] = field(default_factory=dict)
+    """The seconds that were used of each."""
+    run_progress: dict[str, ev.RunProgressed] = field(default_factory=dict)
+    """By step, the latest."""
+    cancelled_runs: list[str] = field(default_factory=list)
     faults: dict[str, int] = field(default_factory=dict)
     warnings: list[str] = field(default_factory=list)
     finished: ev.Finished | None = None
@@ -95,6 +101,15 @@ class JobState:
     @property
     def usage(self) -> Usage:
         return usage_of(self.calls.values())
+
+    @property
+    def compute_by_step(self) -> dict[str, float]:
+        """The seconds of the compute budget that each step has spent, or holds."""
+        seconds: dict[str, float] = {}
+        for number, held in self.slices.items():
+            used = self.settled_slices.get(number, held.seconds)
+            seconds[held.step] = seconds.get(held.step, 0.0) + used
+        return seconds
 
     @property
     def files(self) -> dict[str, str]:
@@ -156,6 +171,14 @@ def _apply(state: JobState, record: ev.Record) -> None:
                 state.replies.setdefault(event.call, event.reply)
         case ev.ToolCalled():
             state.replies.setdefault(event.call, event.reply)
+        case ev.ComputeReserved():
+            state.slices[event.number] = event
+        case ev.ComputeSettled():
+            state.settled_slices[event.number] = event.used
+        case ev.RunProgressed():
+            state.run_progress[event.step] = event
+        case ev.RunCancelled():
+            state.cancelled_runs.append(event.step)
         case ev.Faulted():
             state.faults[event.handling] = state.faults.get(event.handling, 0) + 1
         case ev.Warned():

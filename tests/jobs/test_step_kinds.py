@@ -41,7 +41,7 @@ def new_kind():
 
 
 def test_every_kind_has_a_handler():
-    services(["coder", "researcher"])
+    services(["coder", "researcher", "runner"])
     assert HANDLERS.keys() == KINDS.keys()
 
 

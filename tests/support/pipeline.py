@@ -12,7 +12,7 @@ from paperlathe.runtime.job import Job, new_job_id
 from paperlathe.runtime.worker import run_services
 from paperlathe.state import JobState
 
-SERVICES = ["ingest", "segmenter", "miner", "planner", "coder"]
+SERVICES = ["ingest", "segmenter", "miner", "planner", "coder", "runner"]
 
 
 @dataclass

@@ -17,6 +17,7 @@ from paperlathe.runtime.backends import open_backends
 from paperlathe.runtime.job import Backends
 from paperlathe.runtime.probes import serve_probes
 from paperlathe.runtime.worker import run_services
+from paperlathe.sandbox.cores import usable_cores
 from paperlathe.settings import Settings, load_settings
 from paperlathe_cli.flags import api_base_option, model_option
 from paperlathe_cli.services import NAMES, all_services, load_service
@@ -50,6 +51,9 @@ def serve(host: str, port: int, model: str | None, api_base: str | None) -> None
     from paperlathe.model.choice import choose_model
 
     settings = load_settings(model=model, api_base=api_base)
+    # One core stays free for other jobs' tests, however many runs there are.
+    cores = settings.runner_cores or max(1, usable_cores() - 1)
+    settings = settings.model_copy(update={"runner_cores": cores})
     try:
         choice = choose_model(settings)
         note = choice.note or f"The model is {choice.name}."
@@ -71,7 +75,7 @@ def serve(host: str, port: int, model: str | None, api_base: str | None) -> None
 def worker(name: str, host: str, port: int | None) -> None:
     """Run one service of a cluster, until SIGTERM drains it.
 
-    NAME is gateway, ingest, segmenter, miner, planner, coder or researcher.
+    NAME is gateway, ingest, segmenter, miner, planner, coder, researcher or runner.
     """
     settings = load_settings()
     if not (settings.nats_url and settings.s3_url):

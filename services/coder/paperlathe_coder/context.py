@@ -9,6 +9,7 @@ from paperlathe.events import Step, StepDone, StepStatus
 from paperlathe.formats import Stored
 from paperlathe.model import Model
 from paperlathe.plan import CodePlan, Module
+from paperlathe.reproduction.runs import Installed
 from paperlathe.retrieval.masking import without_results
 from paperlathe.runtime.job import Job
 from paperlathe.sandbox import Sandbox, choose_sandbox
@@ -16,7 +17,6 @@ from paperlathe.sandbox.environment import Environment, InstallFailed, prepare
 from paperlathe.sandbox.pip import for_job
 from paperlathe.steps import CodeInputs
 from paperlathe_coder.evidence import Files
-from paperlathe_coder.results import Installed
 
 
 def text_of(files: Files, path: str) -> str:

@@ -6,12 +6,6 @@ from paperlathe_coder.evidence import TestRun, Trials, problems_of
 from paperlathe_coder.second_reading.results import Reading
 
 
-class Installed(Stored):
-    pins: list[str] = []
-    left_out: dict[str, str] = {}
-    """Why each dependency that is not among the pins could not be installed."""
-
-
 class Diagnosis(Stored):
     """What the checks say of one version of the files."""
 

@@ -9,6 +9,14 @@ Readings = dict[str, str]
 """By the name of something that the paper leaves open, the option that is taken."""
 
 
+class Installed(Stored):
+    """The result of the `install` step."""
+
+    pins: list[str] = []
+    left_out: dict[str, str] = {}
+    """Why each dependency that is not among the pins could not be installed."""
+
+
 class FetchInputs(Stored):
     resource: Resource
     supplied: list[SuppliedData] = []
@@ -94,3 +102,11 @@ class Diagnosed(Stored):
     """The coder's own record of how it verified the mended code again."""
     seconds: float = 0.0
     """The compute that it spent on the real data."""
+
+
+def checkpoint_slots(inputs: Digest) -> tuple[str, str]:
+    """Where the store keeps a run's checkpoint, and the progress that led to it.
+
+    They are named for its inputs, so a run resumes only from what the very same run left.
+    """
+    return f"checkpoint-{inputs}", f"progress-{inputs}"

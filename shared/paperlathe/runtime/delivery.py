@@ -228,6 +228,8 @@ async def _has_stalled(delivery: Delivery, job: Job) -> bool:
                 idle += message == note
             case ev.CallReserved() | ev.CallRenewed() | ev.Faulted() | ev.ModelCalled(reply=None):
                 pass
+            case ev.ComputeReserved() | ev.ComputeSettled():
+                pass
             case _:
                 idle = 0
     if idle >= limit:

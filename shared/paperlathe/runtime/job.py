@@ -153,3 +153,5 @@ class Service:
 
     name: str
     handlers: Mapping[type[Fact], Handler]
+    slots: Callable[[Settings, type[Fact]], int] = lambda settings, kind: settings.slots
+    """How many events of a type this process takes at once. With none, it leaves that queue."""

@@ -28,8 +28,10 @@ async def run_services(
     try:
         for service in services:
             for kind, handler in service.handlers.items():
+                if not (slots := service.slots(backends.settings, kind)):
+                    continue
                 dispatchers.append(Dispatcher(backends, service.name, handler))
-                slots, receive = backends.settings.slots, dispatchers[-1].receive
+                receive = dispatchers[-1].receive
                 start = partial(backends.log.consume, type_name(kind), slots, receive)
                 consumers.append(await persist(start, backends.settings.patience))
         yield

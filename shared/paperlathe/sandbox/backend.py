@@ -23,12 +23,23 @@ class Unusable(Exception):
 
 
 @dataclass(frozen=True)
+class Gpu:
+    """One NVIDIA GPU, as a sandbox exposes it."""
+
+    devices: tuple[Path, ...]
+    read: tuple[Path, ...]
+    """The driver's libraries, and what the kernel says about it."""
+    env: dict[str, str]
+
+
+@dataclass(frozen=True)
 class Command:
     argv: list[str]
     env: dict[str, str]
     folder: Path
     temporary: Path
     read: list[Path]
+    gpu: Gpu | None = None
 
 
 @dataclass(frozen=True)

@@ -5,6 +5,7 @@ import stat
 from collections.abc import Iterator
 from contextlib import ExitStack, suppress
 from pathlib import Path, PurePosixPath
+from typing import BinaryIO
 
 MAX_BYTES = 100 << 20
 MAX_FILES = 10_000
@@ -13,12 +14,21 @@ _MAX_DEPTH = 32
 
 def read_output(folder: Path, relative: str, *, max_bytes: int = MAX_BYTES) -> bytes | None:
     """The content of a regular file that has no other name and no symlink on its path."""
+    with suppress(OSError):
+        if file := open_output(folder, relative):
+            with file:
+                size = os.fstat(file.fileno()).st_size
+                return file.read(size) if size <= max_bytes else None
+    return None
+
+
+def open_output(folder: Path, relative: str) -> BinaryIO | None:
+    """Such a file, opened for the caller to read and close."""
     with suppress(OSError, ValueError), ExitStack() as opened:
         descriptor = _open_beneath(folder, relative, opened)
         status = os.fstat(descriptor)
-        if stat.S_ISREG(status.st_mode) and status.st_nlink == 1 and status.st_size <= max_bytes:
-            with os.fdopen(descriptor, "rb", closefd=False) as file:
-                return file.read(status.st_size)
+        if stat.S_ISREG(status.st_mode) and status.st_nlink == 1:
+            return os.fdopen(os.dup(descriptor), "rb")
     return None
 
 

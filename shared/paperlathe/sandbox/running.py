@@ -2,24 +2,33 @@
 
 import asyncio
 import marshal
+import math
 import os
 import selectors
 import subprocess
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 from paperlathe.errors import Unavailable
 from paperlathe.runtime.scratch import scratch_folder
-from paperlathe.sandbox.backend import Backend, Command, Launch, interpreter
+from paperlathe.sandbox.allowance import Allowance
+from paperlathe.sandbox.backend import Backend, Command, Gpu, Launch, interpreter
 from paperlathe.sandbox.cores import usable_cores
 from paperlathe.settings import Settings
 
 _SUPERVISOR = Path(__file__).with_name("supervisor.py")
+_THREAD_COUNTS = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMEXPR_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+)
 _ENVIRONMENT = {
     "LANG": "C.UTF-8",
     "NO_COLOR": "1",
@@ -32,11 +41,7 @@ _ENVIRONMENT = {
     # Bytecode would go stale unnoticed when a file changes twice in one second.
     "PYTHONDONTWRITEBYTECODE": "1",
     "USER": "sandbox",
-    "OMP_NUM_THREADS": "1",
-    "OPENBLAS_NUM_THREADS": "1",
-    "MKL_NUM_THREADS": "1",
-    "NUMEXPR_NUM_THREADS": "1",
-    "VECLIB_MAXIMUM_THREADS": "1",
+    **dict.fromkeys(_THREAD_COUNTS, "1"),
 }
 
 
@@ -48,10 +53,20 @@ class CommandResult:
     """stdout and stderr as they came, and a last line if a limit stopped the command."""
     timed_out: bool = False
     out_of_memory: bool = False
+    reason: str = "exit"
+    """Why it ended: `exit`, `stopped`, or the limit `time`, `memory`, `disk` or `processes`."""
 
     @property
     def ok(self) -> bool:
         return self.code == 0 and not self.timed_out and not self.out_of_memory
+
+
+@dataclass(frozen=True)
+class _Limits:
+    seconds: float
+    memory_mb: int
+    disk_mb: int
+    settings_prefix: str
 
 
 class _Output:
@@ -101,16 +116,53 @@ class Sandbox:
         """
         limit = self.settings.sandbox_timeout
         seconds = limit if timeout is None else min(timeout, limit)
-        stop = threading.Event()
+        settings = self.settings
+        limits = _Limits(seconds, settings.sandbox_memory_mb, settings.sandbox_disk_mb, "sandbox")
+        command = partial(_command, argv, env, folder, read, None)
+        return await self._run(_slots(), command, limits, threading.Event(), None)
 
+    async def run_metered(
+        self,
+        argv: Sequence[str | Path],
+        allowance: Allowance,
+        *,
+        folder: Path,
+        read: Sequence[Path] = (),
+        env: Mapping[str, str] = {},
+        timeout: float | None = None,
+        cores: int = 1,
+        gpu: Gpu | None = None,
+    ) -> CommandResult:
+        """Run an experiment, under the `run_` limits, for the time that `allowance` grants.
+
+        The caller has set cores aside for it, so it neither waits for other commands nor delays
+        them.
+        """
+        settings = self.settings
+        limits = _Limits(timeout or math.inf, settings.run_memory_mb, settings.run_disk_mb, "run")
+        variables = {**dict.fromkeys(_THREAD_COUNTS, str(cores)), **(gpu.env if gpu else {}), **env}
+        command = partial(_command, argv, variables, folder, read, gpu)
+        thread = ThreadPoolExecutor(1, thread_name_prefix="run")
+        try:
+            return await self._run(thread, command, limits, allowance.stopping, allowance)
+        finally:
+            thread.shutdown(wait=False)
+
+    async def _run(
+        self,
+        threads: ThreadPoolExecutor,
+        command_in: Callable[[Path], Command],
+        limits: _Limits,
+        stop: threading.Event,
+        allowance: Allowance | None,
+    ) -> CommandResult:
         def work() -> CommandResult:
             with ExitStack() as cleanup:
-                temporary = cleanup.enter_context(scratch_folder())
-                command = _command(argv, env, folder, temporary, read)
+                command = command_in(cleanup.enter_context(scratch_folder()))
                 launch = self._backend.confine(command, cleanup)
-                return self._supervise(command, launch, seconds, stop)
+                return self._supervise(command, launch, limits, stop, allowance)
 
-        queued = _slots().submit(work)
+        queued = threads.submit(work)
         result = asyncio.wrap_future(queued)
         try:
             return await asyncio.shield(result)
@@ -123,37 +175,47 @@ class Sandbox:
             raise
 
     def _supervise(
-        self, command: Command, launch: Launch, seconds: float, stop: threading.Event
+        self,
+        command: Command,
+        launch: Launch,
+        limits: _Limits,
+        stop: threading.Event,
+        allowance: Allowance | None,
     ) -> CommandResult:
         orders = vars(launch) | {
             "folder": str(command.folder),
             "temporary": str(command.temporary),
-            "timeout": seconds,
-            "memory": self.settings.sandbox_memory_mb << 20,
-            "disk": self.settings.sandbox_disk_mb << 20,
+            "timeout": limits.seconds,
+            "memory": limits.memory_mb << 20,
+            "disk": limits.disk_mb << 20,
             "processes": self.settings.sandbox_processes,
+            "grants": allowance.pipe if allowance else None,
         }
         output = _Output(self.settings.sandbox_output_bytes)
-        verdict = _converse(marshal.dumps(orders), launch.descriptors, output, stop)
-        code, _, reason = verdict.partition(" ")
-        if not code.isdigit():
+        descriptors = (*launch.descriptors, *([allowance.pipe] if allowance else []))
+        verdict = _converse(marshal.dumps(orders), descriptors, output, stop)
+        if not verdict.partition(" ")[0].isdigit():
             raise Unavailable(f"The sandbox's supervisor died. {verdict[-500:]}")
+        code, reason, seconds = verdict.split()
+        if allowance:
+            allowance.used = float(seconds)
         limit = {
-            "time": f"{seconds:g} seconds",
-            "memory": f"{self.settings.sandbox_memory_mb} MB of memory (sandbox_memory_mb)",
-            "disk": f"{self.settings.sandbox_disk_mb} MB of files (sandbox_disk_mb)",
+            "time": f"{limits.seconds:g} seconds",
+            "memory": f"{limits.memory_mb} MB of memory ({limits.settings_prefix}_memory_mb)",
+            "disk": f"{limits.disk_mb} MB of files ({limits.settings_prefix}_disk_mb)",
             "processes": f"{self.settings.sandbox_processes} processes (sandbox_processes)",
         }.get(reason)
-        note = f"\n[Stopped at the limit of {limit}]\n" if limit else ""
-        return CommandResult(int(code), output.text() + note, reason == "time", reason == "memory")
+        text = output.text() + (f"\n[Stopped at the limit of {limit}]\n" if limit else "")
+        return CommandResult(int(code), text, reason == "time", reason == "memory", reason)
 
 
 def _command(
     argv: Sequence[str | Path],
     env: Mapping[str, str],
     folder: Path,
-    temporary: Path,
     read: Sequence[Path],
+    gpu: Gpu | None,
+    temporary: Path,
 ) -> Command:
     program = Path(argv[0])
     search = [str(program.parent)] if program.is_absolute() else []
@@ -162,7 +224,8 @@ def _command(
     readable = dict.fromkeys(form for path in read for form in (path.resolve(), path.absolute()))
     outermost = [path for path in readable if not any(up in readable for up in path.parents)]
     variables = {**_ENVIRONMENT, **places, **env}
-    return Command([str(word) for word in argv], variables, folder.absolute(), temporary, outermost)
+    words = [str(word) for word in argv]
+    return Command(words, variables, folder.absolute(), temporary, outermost, gpu)
 
 
 def _converse(

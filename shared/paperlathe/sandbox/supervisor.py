@@ -2,7 +2,7 @@
 
 This is a process of its own, so that it outlives a killed worker and does not depend on a busy
 one. It reads its orders from stdin, stops the command when stdin closes, and writes
-"CODE REASON" to stderr. It runs before every command, so it imports as little as it can.
+"CODE REASON SECONDS" to stderr. It runs before every command, so it imports as little as it can.
 """
 
 # ruff: noqa: PTH110, PTH123, PTH208
@@ -39,6 +39,8 @@ class Orders:
     memory: int
     disk: int
     processes: int
+    grants: int | None
+    """A pipe of doubles. With one, the command runs only for the seconds that it has carried."""
 
 
 def call(function: str, *arguments: object) -> int:
@@ -169,6 +171,13 @@ class Tree:
                 break
         return found
 
+    def send(self, number: int) -> None:
+        for target in [-self.group, *self.resident()]:
+            try:  # noqa: SIM105
+                os.kill(target, number)
+            except OSError:
+                pass
+
     def destroy(self) -> None:
         targets = [-self.group, self.group]
         while True:
@@ -184,6 +193,28 @@ class Tree:
                 return
             time.sleep(0.001)
             targets = list(self.resident())
+
+
+class Clock:
+    """Counts the command's running time, and pauses it while it has none left to run on."""
+
+    def __init__(self, tree: Tree, granted: float) -> None:
+        self.tree, self.granted = tree, granted
+        self.seconds, self.read_at, self.paused = 0.0, time.monotonic(), False
+
+    def advance(self) -> None:
+        now = time.monotonic()
+        self.seconds += 0.0 if self.paused else now - self.read_at
+        self.read_at = now
+        if self.seconds >= self.granted:
+            # At every tick, since the command's processes may wake one another.
+            self.tree.send(signal.SIGSTOP)
+        elif self.paused:
+            self.tree.send(signal.SIGCONT)
+        self.paused = self.seconds >= self.granted
+
+    def until_due(self) -> float:
+        return TICK if self.paused else max(0.0, min(TICK, self.granted - self.seconds))
 
 
 def resident_in_threads(pid: int, threads: int) -> int:
@@ -240,11 +271,15 @@ def excess(orders: Orders, tree: Tree) -> str | None:
     return "memory" if shared > orders.memory else None
 
 
-def watch(orders: Orders, tree: Tree, listeners: list[int], wakeup: int) -> tuple[int, str]:
-    worker, now = os.getppid(), time.monotonic()
-    deadline, next_count, next_walk = now + orders.timeout, now + TICK, now + 0.5
+def watch(orders: Orders, clock: Clock, listeners: list[int], wakeup: int) -> tuple[int, str]:
+    worker, now, tree = os.getppid(), time.monotonic(), clock.tree
+    next_count, next_walk = now + TICK, now + 0.5
+    grants = [] if orders.grants is None else [orders.grants]
     while True:
-        ready = select.select([0, wakeup, *listeners], [], [], TICK)[0]
+        ready = select.select([0, wakeup, *listeners, *grants], [], [], clock.until_due())[0]
+        if grants and grants[0] in ready:
+            clock.granted += sum(memoryview(os.read(grants[0], 4096)).cast("d"))
+        clock.advance()
         signals = os.read(wakeup, 4096) if wakeup in ready else b""
         if 0 in ready or os.getppid() != worker or signal.SIGTERM in signals:
             return -9, "stopped"
@@ -253,14 +288,14 @@ def watch(orders: Orders, tree: Tree, listeners: list[int], wakeup: int) -> tupl
         if listeners and listeners[0] in ready:
             vet_signal(listeners[0], tree.group)
         now = time.monotonic()
-        if now > deadline:
+        if clock.seconds > orders.timeout:
             return -9, "time"
         if now > next_count:
             next_count = now + TICK / 2
             if reason := excess(orders, tree):
                 return -9, reason
         if now > next_walk:
-            if fills_disk(orders, deadline):
+            if fills_disk(orders, now + min(orders.timeout, clock.granted) - clock.seconds):
                 return -9, "disk"
             next_walk = now + max(0.5, 20 * (time.monotonic() - now))
     return code, "exit"
@@ -284,15 +319,18 @@ def main() -> None:
     signal.set_wakeup_fd(alarm, warn_on_full_buffer=False)
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
+    if orders.grants is not None:
+        os.set_inheritable(orders.grants, False)
     child, listeners = start(orders)
     tree = Tree(child)
+    clock = Clock(tree, float("inf") if orders.grants is None else 0.0)
     try:
-        code, reason = watch(orders, tree, listeners, wakeup)
+        code, reason = watch(orders, clock, listeners, wakeup)
     finally:
         tree.destroy()
         remove(orders.temporary)
     # As a shell reports a signal, and as bubblewrap does.
-    os.write(2, f"{code if code >= 0 else 128 - code} {reason}".encode())
+    os.write(2, f"{code if code >= 0 else 128 - code} {reason} {clock.seconds}".encode())
     os._exit(0)
 
 

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from paperlathe.mining import Findings
 from paperlathe.plan import CodePlan
 from paperlathe.report import Problem, QuickRun, Report, TracedRequirement
+from paperlathe.reproduction.runs import Installed
 from paperlathe.retrieval.snippets import Copy, verbatim_copies
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.state import JobState
@@ -15,7 +16,7 @@ from paperlathe_coder.evidence import Files, outcome_of
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting.claims import results_of
 from paperlathe_coder.reporting.doubts import doubt_warnings, doubtful_blocks
-from paperlathe_coder.results import Checked, Diagnosis, Installed
+from paperlathe_coder.results import Checked, Diagnosis
 
 NOT_RUN = (
     "The code was not run, because this machine has no working sandbox. `paperlathe doctor` says "

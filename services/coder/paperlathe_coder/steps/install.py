@@ -2,6 +2,7 @@
 
 from paperlathe.demo import DEMO_MODEL, demo_pins
 from paperlathe.events import StepDone
+from paperlathe.reproduction.runs import Installed
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.sandbox.environment import IndexDown, InstallFailed
@@ -10,7 +11,6 @@ from paperlathe.settings import Settings
 from paperlathe.steps import INSTALL
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.python.scaffold import dependencies_of, tools_for
-from paperlathe_coder.results import Installed
 
 
 @handles(INSTALL)

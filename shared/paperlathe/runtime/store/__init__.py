@@ -1,8 +1,8 @@
-"""Content-addressed blobs, kept apart by job."""
+"""Content-addressed blobs, kept apart by job, and slots, whose content is replaced."""
 
 from datetime import datetime
 from pathlib import Path
-from typing import Protocol
+from typing import BinaryIO, Protocol
 
 from paperlathe.errors import NotFound
 
@@ -22,7 +22,18 @@ class Store(Protocol):
 
     async def digests(self, job: str) -> list[str]: ...
 
-    async def copy(self, source_job: str, target_job: str, digest: str) -> None: ...
+    async def copy(self, source_job: str, target_job: str, digest: str) -> None:
+        """No byte passes through this process. The copy outlives its source."""
+
+    async def replace(self, job: str, slot: str, source: BinaryIO) -> None:
+        """Stream an open file into a slot, whole or not at all.
+
+        `get`, `get_file` and `copy` take a slot's name in place of a digest.
+        """
+
+    async def remove(self, job: str, slot: str) -> None: ...
+
+    async def slots(self, job: str) -> list[str]: ...
 
     async def purge(self, job: str) -> None: ...
 

@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 from paperlathe.errors import Unavailable
-from paperlathe.names import DIGEST, TOKEN, checked_digest, checked_job
+from paperlathe.names import DIGEST, SLOT, TOKEN, checked_job, checked_name
 from paperlathe.runtime.store import no_such_blob
 
 T = TypeVar("T")
@@ -53,9 +53,29 @@ class FolderStore:
     async def copy(self, source_job: str, target_job: str, digest: str) -> None:
         def duplicate() -> None:
             with self._open(source_job, digest) as source:
-                self._write(target_job, source)
+                self._folder(target_job).mkdir(exist_ok=True)
+                try:
+                    # No file here is ever changed in place, so two jobs can share one.
+                    os.link(source.name, self._folder(target_job) / digest)
+                except OSError:
+                    self._write(target_job, source, digest)
 
         await self._run(duplicate)
+
+    async def replace(self, job: str, slot: str, source: BinaryIO) -> None:
+        def write() -> None:
+            self._remove_partial(job, slot)
+            self._write(job, source, checked_name(slot))
+
+        await self._run(write)
+
+    async def remove(self, job: str, slot: str) -> None:
+        await self._run(lambda: (self._folder(job) / checked_name(slot)).unlink(missing_ok=True))
+        await self._run(lambda: self._remove_partial(job, slot))
+
+    async def slots(self, job: str) -> list[str]:
+        paths = await self._run(lambda: list(self._folder(job).glob("*")))
+        return sorted(path.name for path in paths if SLOT.fullmatch(path.name))
 
     async def purge(self, job: str) -> None:
         def remove() -> None:
@@ -91,14 +111,19 @@ class FolderStore:
 
     def _open(self, job: str, digest: str) -> BinaryIO:
         try:
-            return (self._folder(job) / checked_digest(digest)).open("rb")
+            return (self._folder(job) / checked_name(digest)).open("rb")
         except FileNotFoundError:
             raise no_such_blob(job, digest) from None
 
-    def _write(self, job: str, source: BinaryIO) -> str:
+    def _remove_partial(self, job: str, slot: str) -> None:
+        """A killed process may have left gigabytes."""
+        for path in self._folder(job).glob(f"partial-{checked_name(slot)}*"):
+            path.unlink(missing_ok=True)
+
+    def _write(self, job: str, source: BinaryIO, name: str = "") -> str:
         folder, digest = self._folder(job), hashlib.sha256()
         folder.mkdir(exist_ok=True)
-        partial = folder / f"partial-{secrets.token_hex(8)}"
+        partial = folder / f"partial-{name}{secrets.token_hex(8)}"
         try:
             with partial.open("wb") as target:
                 while chunk := source.read(1 << 20):
@@ -106,7 +131,7 @@ class FolderStore:
                     target.write(chunk)
                 target.flush()
                 os.fsync(target.fileno())
-            partial.replace(folder / digest.hexdigest())
+            partial.replace(folder / (name or digest.hexdigest()))
         finally:
             partial.unlink(missing_ok=True)
         return digest.hexdigest()

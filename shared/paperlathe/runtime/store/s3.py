@@ -21,7 +21,7 @@ from minio.error import MinioException, S3Error
 
 from paperlathe.errors import InputError, Unavailable
 from paperlathe.formats import digest_of
-from paperlathe.names import TOKEN, checked_digest, checked_job
+from paperlathe.names import DIGEST, SLOT, TOKEN, checked_job, checked_name
 from paperlathe.runtime.store import no_such_blob
 from paperlathe.runtime.store.role import role_credentials
 from paperlathe.settings import Settings
@@ -71,8 +71,18 @@ class S3Store:
         await self._run(save, blob=(job, digest))
 
     async def digests(self, job: str) -> list[str]:
-        names = await self._run(lambda: self._names(job))
-        return sorted(name.rpartition("/")[2] for name in names)
+        return list(filter(DIGEST.fullmatch, await self._listed(job)))
+
+    async def replace(self, job: str, slot: str, source: BinaryIO) -> None:
+        name, size = _name(job, slot), source.seek(0, io.SEEK_END)
+        source.seek(0)
+        await self._run(lambda: self._client.put_object(self._bucket, name, source, size))
+
+    async def remove(self, job: str, slot: str) -> None:
+        await self._run(lambda: self._client.remove_object(self._bucket, _name(job, slot)))
+
+    async def slots(self, job: str) -> list[str]:
+        return list(filter(SLOT.fullmatch, await self._listed(job)))
 
     async def copy(self, source_job: str, target_job: str, digest: str) -> None:
         source = CopySource(self._bucket, _name(source_job, digest))
@@ -123,6 +133,10 @@ class S3Store:
 
         await self._run(create)
 
+    async def _listed(self, job: str) -> list[str]:
+        names = await self._run(lambda: self._names(job))
+        return sorted(name.rpartition("/")[2] for name in names)
+
     def _names(self, job: str) -> list[str]:
         found = self._client.list_objects(self._bucket, f"jobs/{checked_job(job)}/")
         return [item.object_name for item in found if item.object_name]
@@ -148,7 +162,7 @@ class S3Store:
 
 
 def _name(job: str, digest: str) -> str:
-    return f"jobs/{checked_job(job)}/{checked_digest(digest)}"
+    return f"jobs/{checked_job(job)}/{checked_name(digest)}"
 
 
 def _credentials(settings: Settings, host: str, http: urllib3.PoolManager) -> Provider:

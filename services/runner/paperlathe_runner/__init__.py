@@ -1,0 +1,1 @@
+"""The runner fetches resources and runs experiments. It holds no model key."""
