@@ -242,3 +242,17 @@ def test_pages_of_a_scan_that_claim_different_sizes_are_one_text(tmp_path):
         press.new_page()
         press.lines(part, LEFT, 300, ends=claimed == 11)
     assert [block.text for block in press.read().blocks] == [text]
+
+
+def test_a_line_that_ocr_read_across_the_gutter_is_parted(tmp_path):
+    press, text = Press(tmp_path, scanned=True), prose(20)
+    lines = wrap(text)
+    left, right = lines[:17], lines[17:]
+    press.new_page()
+    for at, line in enumerate(left):
+        press.line(line, LEFT, 300 + 12 * at, width=230)
+        if at == 8:
+            press.line(right[at], 302, 300 + 12 * at, width=230)
+    press.lines(right[:8], 302, 300)
+    press.lines(right[9:], 302, 408, ends=True)
+    assert [block.text for block in press.read().blocks] == [text]

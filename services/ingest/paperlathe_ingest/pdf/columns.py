@@ -5,14 +5,9 @@ from itertools import accumulate, pairwise
 from statistics import median
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
-from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, join_lines, levels_of
-from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
+from paperlathe_ingest.pdf.geometry import Box, cluster
+from paperlathe_ingest.pdf.lines import Line
 
-FLUSH = 0.3
-"""In ems: how near to the margin a justified line ends. A table's cells are padded by more."""
-LOOSEST = 2.5
-"""In ems: the widest space in justified prose, and the deepest indent of a first line."""
 OVERHANG = 0.05
 """The share of its width by which an overfull or skewed line may reach into the next column."""
 LONG_LINE = 12
@@ -33,10 +28,10 @@ class Column(NamedTuple):
 
 
 def long_lines(phrases: Iterable[Line]) -> list[Column]:
-    return [Column(phrase.x0, phrase.x1) for phrase in phrases if _is_long(phrase)]
+    return [Column(phrase.x0, phrase.x1) for phrase in phrases if is_long(phrase)]
 
 
-def _is_long(phrase: Line) -> bool:
+def is_long(phrase: Line) -> bool:
     return phrase.width > LONG_LINE * phrase.size and len(phrase.glyphs) > 11
 
 
@@ -84,42 +79,6 @@ def _touched(box: Box, columns: Sequence[Column]) -> list[Column]:
     least = max(2, OVERHANG * max(reaches))
     touched = [column for column, reach in zip(columns, reaches, strict=True) if reach > least]
     return touched or [min(columns, key=lambda column: abs(column.middle - box.x))]
-
-
-def part_at_gutters(phrases: Iterable[Line], columns: Sequence[Column]) -> list[Line]:
-    """A narrow gutter looks like a space, but no glyph of a line that is really two lies in it."""
-    parted = list(phrases)
-    for left, right in pairwise(columns):
-        middle, least = (left.right + right.left) / 2, 0.7 * (right.left - left.right)
-        for phrase in [p for p in parted if p.x0 < left.right and p.x1 > right.left]:
-            before = [glyph for glyph in phrase.glyphs if glyph.x < middle]
-            after = [glyph for glyph in phrase.glyphs if glyph.x >= middle]
-            white = around(after).x0 - around(before).x1 if before and after else 0
-            if white > max(least, NARROWEST_GUTTER * min(g.size for g in phrase.glyphs)):
-                parted.remove(phrase)
-                for side in (before, after):
-                    parted += find_phrases(side, phrase.part(side).rules)[0]
-    return parted
-
-
-def join_loose_lines(phrases: Sequence[Line], columns: Sequence[Column]) -> list[Line]:
-    """Justified prose can have spaces as wide as a table's, but all of one width."""
-    joined: dict[Line, Line] = {}
-    for column in columns:
-        for level in levels_of(p for p in phrases if column_of(p, columns) == column):
-            if len(level) > 2 and _is_justified(line := join_lines(level), column):
-                joined |= dict.fromkeys(level, line)
-    return list(dict.fromkeys(joined.get(phrase, phrase) for phrase in phrases))
-
-
-def _is_justified(line: Line, column: Column) -> bool:
-    size = line.size
-    if abs(line.x1 - column.right) > FLUSH * size or line.x0 - column.left > LOOSEST * size:
-        return False
-    words = [around(word) for word in split_at_gaps(line.glyphs, 2 * WORD_SPACE * size)]
-    spaces = [left.x_gap(right) for left, right in pairwise(words)]
-    even = len(spaces) > 2 and max(spaces) < min(LOOSEST * size, 1.5 * median(spaces))
-    return even and sum(glyph.text.islower() for glyph in line.glyphs) > 0.6 * len(line.glyphs)
 
 
 def in_reading_order(
@@ -211,7 +170,7 @@ def _over_the_middle(items: Sequence[Box], columns: Sequence[Column]) -> list[Bo
     if len(columns) < 3:
         return []
     outer = [i for i in items if column_of(i, columns) in (columns[0], columns[-1])]
-    long = [item for item in outer if not isinstance(item, Line) or _is_long(item)]
+    long = [item for item in outer if not isinstance(item, Line) or is_long(item)]
     top = min((item.y0 for item in long), default=0)
     lines = [item for item in items if isinstance(item, Line)]
     middle = whole(columns).middle
@@ -227,7 +186,7 @@ def _is_passed(item: Box, span: Column, items: Sequence[Box]) -> bool:
     """Whether a column of text runs past it."""
     outside = [other for other in items if other.x1 < span.left or other.x0 > span.right]
     lines = [other for other in outside if isinstance(other, Line)]
-    return sum(line.y_gap(item) < 2 * line.size for line in lines if _is_long(line)) > 1
+    return sum(line.y_gap(item) < 2 * line.size for line in lines if is_long(line)) > 1
 
 
 def _has_columns(split: list[tuple[Column, list[Box]]]) -> bool:

@@ -5,16 +5,12 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
-from paperlathe_ingest.pdf.columns import (
-    Column,
-    in_reading_order,
-    join_loose_lines,
-    part_at_gutters,
-)
+from paperlathe_ingest.pdf.columns import Column, in_reading_order
 from paperlathe_ingest.pdf.displays import lift_displays
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
+from paperlathe_ingest.pdf.gutters import join_loose_lines, part_at_gutters
 from paperlathe_ingest.pdf.inline import escape, line_text
 from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono

@@ -53,12 +53,16 @@ def match_body_size(phrases: list[Line], size: float, pitch: float) -> None:
     """Each page's size is an estimate. If it or its lines' spacing is the body's, so is it."""
     counts = Counter(phrase.size for phrase in phrases for _ in phrase.glyphs)
     usual = max(counts, key=counts.__getitem__, default=size)
-    stacks = cluster((p for p in phrases if p.size == usual), lambda p: p.x0, 3 * size)
-    steps = [step for stack in stacks for step in _steps(sorted(p.base for p in stack))]
-    same_pitch = bool(steps) and abs(median(steps) - pitch) < SAME_PITCH * pitch
-    if abs(usual - size) <= SAME_BODY * size * (2 if same_pitch else 1):
-        for phrase in phrases:
-            phrase.size = round(phrase.size * size / usual, 1)
+    scale = size / usual if abs(usual - size) <= SAME_BODY * size else 1
+    sizes = {own: round(own * scale, 1) for own in counts}
+    for own in counts:
+        stacks = cluster((p for p in phrases if p.size == own), lambda p: p.x0, 3 * size)
+        steps = [step for stack in stacks for step in _steps(sorted(p.base for p in stack))]
+        spaced = sum(abs(step - pitch) < SAME_PITCH * pitch for step in steps)
+        if spaced > max(1, len(steps) / 3) and abs(own - size) <= 2 * SAME_BODY * size:
+            sizes[own] = size
+    for phrase in phrases:
+        phrase.size = sizes[phrase.size]
 
 
 def _steps(bases: Iterable[float]) -> list[float]:
@@ -116,15 +120,12 @@ def _sizes(lines: list[list[Glyph]], usual: float) -> list[float]:
         if abs(width - before) > SAME_WIDTH * width:
             blocks.append([])
         blocks[-1].append(at)
-    pitch = median(_steps(lines[at][0].base for at in widths) or [0])
     for block in blocks:
         ratio = median(widths[at] for at in block) / common
         # One line in italics is as narrow as one in a smaller size.
         if len(block) == 1 and (ratio > 0.85 or sizes[block[0]] != round(usual)):
             continue
-        step = median(_steps(lines[at][0].base for at in block) or [0])
-        slack = SAME_WIDTH * (2 if abs(step - pitch) < SAME_PITCH * pitch else 1)
-        size = round(usual) * (1 if 1 - slack < ratio < 1 + 2 * SAME_WIDTH else ratio)
+        size = round(usual) * (1 if 1 - SAME_WIDTH < ratio < 1 + 2 * SAME_WIDTH else ratio)
         # The short lines inside the block, and the one that ends it, are in its type.
         for at in range(block[0], min(block[-1] + 2, len(lines))):
             if at in block or (at not in widths and _is_next_line(lines[at - 1], lines[at], size)):
