@@ -1,10 +1,12 @@
 """Making a new job from another's work."""
 
 import asyncio
+from contextlib import suppress
 
 from paperlathe.api import Fork, JobView
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Forked
+from paperlathe.reproduction.runs import checkpoint_slots
 from paperlathe.request import JobRequest
 from paperlathe.runtime.erasure import creating
 from paperlathe.runtime.job import Job, new_job_id
@@ -29,6 +31,7 @@ async def fork_job(caller: Caller, job_id: str, asked: Fork) -> JobView:
     fork = caller.backends.job(new_job_id())
     async with room_for(caller, fork.id), creating(caller.backends, fork.id):
         await _copy_blobs(caller, parent, fork)
+        await _copy_checkpoints(parent, fork, state, start)
         event = Forked(
             owner=caller.owner,
             request=_request_of(asked, state, plan),
@@ -87,3 +90,16 @@ async def _copy_blobs(caller: Caller, parent: Job, fork: Job) -> None:
     except NotFound:
         await store.purge(fork.id)
         raise
+
+
+async def _copy_checkpoints(parent: Job, fork: Job, state: JobState, start: str | None) -> None:
+    """Those of unfinished runs, unless the fork is to do them from the beginning."""
+    if not precedes("code", start):
+        return
+    store = parent.backends.store
+    over = [done.step for done in state.done.values() if done.status == "ok"]
+    over += [step for step in state.ready.values() if step.id == start]
+    dead = {slot for step in over for slot in checkpoint_slots(step.inputs)}
+    for slot in set(await store.slots(parent.id)) - dead:
+        with suppress(NotFound):
+            await store.copy(parent.id, fork.id, slot)

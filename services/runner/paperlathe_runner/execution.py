@@ -13,12 +13,12 @@ from pydantic import FiniteFloat, ValidationError
 from paperlathe.errors import InputError
 from paperlathe.formats import Value
 from paperlathe.reproduction.ledger import Meter
-from paperlathe.reproduction.runs import RunInputs
+from paperlathe.reproduction.runs import Cause, RunInputs
 from paperlathe.sandbox.allowance import Allowance
 from paperlathe.sandbox.files import read_output
 from paperlathe_runner.checkpoints import Checkpoints
 from paperlathe_runner.context import StepContext
-from paperlathe_runner.faults import FULL_DISK, Cause, cause_of, explain
+from paperlathe_runner.faults import FULL_DISK, cause_of, explain
 from paperlathe_runner.progress import EarlierProgress, Progress, ProgressLine
 from paperlathe_runner.watching import Watch
 from paperlathe_runner.workspace import Workspace, workspace

@@ -1,16 +1,10 @@
 """Why a run gave no numbers, and what to do about it."""
 
 import re
-from typing import Literal
 
+from paperlathe.reproduction.runs import Cause
 from paperlathe.sandbox import CommandResult
 from paperlathe.settings import Settings
-
-Cause = Literal[
-    "budget", "cancelled", "time", "setup", "memory", "disk", "processes", "hang", "nan", "crash"
-]
-"""`time`: the caller's own limit. `setup`: this runner lacks a GPU, a sandbox, a package or a
-resource. Only `hang`, `nan` and `crash`, and perhaps `memory`, are faults of the code."""
 
 NO_GPU = (
     "The job asks for a GPU, and this runner has none. Run the experiments again without --gpu, "

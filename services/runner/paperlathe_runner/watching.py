@@ -10,11 +10,11 @@ from typing import Any
 
 from paperlathe.errors import Unavailable
 from paperlathe.reproduction.ledger import Meter
+from paperlathe.reproduction.runs import Cause
 from paperlathe.runtime.job import Job
 from paperlathe.sandbox import CommandResult
 from paperlathe.sandbox.allowance import Allowance
 from paperlathe_runner.checkpoints import Checkpoints, version_in
-from paperlathe_runner.faults import Cause
 from paperlathe_runner.progress import Progress
 
 LOOK_SECONDS = 0.5

@@ -1,5 +1,7 @@
 """What the steps that fetch resources and run experiments start from and hand on."""
 
+from typing import Literal
+
 from paperlathe.formats import Digest, Stored, Value
 from paperlathe.plan import Experiment, Project, Resource
 from paperlathe.report import Control, FetchedResource, RunRecord, Scale
@@ -7,6 +9,14 @@ from paperlathe.request import SuppliedData
 
 Readings = dict[str, str]
 """By the name of something that the paper leaves open, the option that is taken."""
+Cause = Literal[
+    "budget", "cancelled", "time", "setup", "memory", "disk", "processes", "hang", "nan", "crash"
+]
+"""Why a run gave no numbers.
+
+`time`: the caller's own limit. `setup`: this runner lacks a GPU, a sandbox, a package or a
+resource. Only `hang`, `nan` and `crash`, and perhaps `memory`, are faults of the code.
+"""
 
 
 class Installed(Stored):
@@ -89,6 +99,7 @@ class RunResult(Stored):
     """The head and the tail of its output."""
     files: dict[str, Digest] = {}
     """Its plots, by file name."""
+    cause: Cause | None = None
 
 
 class Diagnosed(Stored):

@@ -41,6 +41,10 @@ class Command:
     read: list[Path]
     gpu: Gpu | None = None
 
+    @property
+    def driver_paths(self) -> tuple[Path, ...]:
+        return self.gpu.read if self.gpu else ()
+
 
 @dataclass(frozen=True)
 class Launch:
@@ -52,6 +56,8 @@ class Launch:
     ruleset: int | None = None
     seccomp: bytes = b""
     vet_signals: bool = False
+    names_threads: bool = False
+    """It may write in its own /proc/self/task, as CUDA does to name its threads."""
 
 
 class Backend(Protocol):

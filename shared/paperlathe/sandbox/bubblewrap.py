@@ -53,7 +53,11 @@ class Bubblewrap:
             argv += ["--bind", f"{temporary}/.{name}", place]
         for link in _python_links():
             argv += ["--symlink", str(interpreter()), str(link)]
-        for path in map(str, (*system_paths(), *command.read)):
+        for path in map(str, command.gpu.devices if command.gpu else ()):
+            argv += ["--dev-bind", path, path]
+        # Its own /proc already has the driver's part.
+        driver = [path for path in command.driver_paths if not path.is_relative_to("/proc")]
+        for path in map(str, (*system_paths(), *driver, *command.read)):
             argv += ["--ro-bind-try", path, path]
         argv += ["--bind", temporary, temporary, "--bind", folder, folder, "--chdir", folder]
         argv += ["--remount-ro", "/dev", "--remount-ro", "/"]

@@ -5,6 +5,7 @@ import os
 import struct
 import sys
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from paperlathe.sandbox.backend import Command, Launch, Unusable, system_paths
@@ -48,26 +49,30 @@ class Landlock:
         abi = abi or kernel_abi()
         self._rights = sum(rights for since, rights in _RIGHTS_SINCE.items() if abi >= since)
         self._scoped = abi >= _SCOPES_SINCE
-        self._filter = landlock_filter(
+        filter_for = partial(
+            landlock_filter,
             signals=self._scoped,
             truncation=bool(self._rights & _TRUNCATE),
             unix_sockets=bool(self._rights & _RESOLVE_UNIX),
         )
+        self._filter, self._gpu_filter = filter_for(gpu=False), filter_for(gpu=True)
 
     def confine(self, command: Command, cleanup: ExitStack) -> Launch:
         scopes = _ABSTRACT_SOCKETS_AND_SIGNALS if self._scoped else 0
         handled = struct.pack("QQQ", self._rights, 0, scopes)
         ruleset = _call(_CREATE_RULESET, handled, len(handled), 0)
         cleanup.callback(os.close, ruleset)
-        for path in (*system_paths(), *map(Path, _MACHINE_FACTS), _STARTUP, *command.read):
+        gpu, machine = command.gpu, (*map(Path, _MACHINE_FACTS), *command.driver_paths)
+        for path in (*system_paths(), *machine, _STARTUP, *command.read):
             self._allow(ruleset, path, _EXECUTE | _READ_FILE | _READ_DIR)
-        for path in map(Path, _DEVICES):
+        for path in (*map(Path, _DEVICES), *(gpu.devices if gpu else ())):
             self._allow(ruleset, path, _READ_FILE | _WRITE_FILE)
         for path in (command.folder, command.temporary):
             self._allow(ruleset, path, ~_MAKE_DEVICES)
         search = os.pathsep.join(filter(None, [command.env.get("PYTHONPATH"), str(_STARTUP)]))
         env = {**command.env, "PYTHONPATH": search}
-        return Launch(command.argv, env, (ruleset,), ruleset, self._filter, not self._scoped)
+        seccomp = self._gpu_filter if gpu else self._filter
+        return Launch(command.argv, env, (ruleset,), ruleset, seccomp, not self._scoped, bool(gpu))
 
     def _allow(self, ruleset: int, path: Path, rights: int) -> None:
         try:

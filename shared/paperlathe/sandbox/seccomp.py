@@ -37,6 +37,9 @@ _AF_NETLINK = 16
 _F_SETOWN, _F_SETOWN_EX, _F_SETLEASE = 8, 15, 1024
 # TCGETS, TCGETS2, TIOCGWINSZ, FIONREAD, FIONBIO, FIONCLEX, FIOCLEX
 _HARMLESS_IOCTLS = (0x5401, 0x802C542A, 0x5413, 0x541B, 0x5421, 0x5450, 0x5451)
+# By the type byte: "F" for the driver, and none for its unified memory, whose requests are small
+# numbers. The highest of those, 2047, takes it down.
+_NVIDIA_IOCTL_TYPES = (0x4600, 0x0000, 0x0700)
 
 Rules = dict[str, bytes]
 
@@ -100,7 +103,7 @@ def bubblewrap_filter() -> bytes:
     return _assemble({**_common(), "socket": _when(0, families, _ALLOW, _DENY)})
 
 
-def landlock_filter(*, signals: bool, truncation: bool, unix_sockets: bool) -> bytes:
+def landlock_filter(*, signals: bool, truncation: bool, unix_sockets: bool, gpu: bool) -> bytes:
     """Closes what Landlock leaves open. A flag says that this kernel's Landlock governs that."""
     rules = {**_common(), **_metadata(), **_other_processes()}
     if unix_sockets:
@@ -110,6 +113,8 @@ def landlock_filter(*, signals: bool, truncation: bool, unix_sockets: bool) -> b
         stream = _when(1, [socket.SOCK_STREAM], _ALLOW, _DENY, mask=0xF)
         rules |= _each("socket connect bind", _DENY)
         rules["socketpair"] = _when(0, [socket.AF_UNIX], stream, _DENY)
+    if gpu:
+        rules["ioctl"] = _when(1, _NVIDIA_IOCTL_TYPES, _ALLOW, rules["ioctl"], mask=0xFF00)
     if not signals:
         rules |= _each("kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo", _ASK_SUPERVISOR)
         rules |= _each("pidfd_open pidfd_send_signal", _ABSENT)

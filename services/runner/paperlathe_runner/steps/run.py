@@ -27,6 +27,7 @@ async def run(context: StepContext[RunInputs]) -> StepDone:
         record=await _record(job, context.inputs, ran),
         log=job.settings.redact(ran.log),
         files={name: await job.put(data) for name, data in ran.plots.items()},
+        cause=ran.cause,
     )
     status: StepStatus = "starved" if ran.cause == "budget" else "failed" if ran.cause else "ok"
     return await context.done(ran.error or f"{ran.seconds:.1f} seconds", result, status)
