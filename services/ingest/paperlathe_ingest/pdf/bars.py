@@ -7,6 +7,8 @@ from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line
 from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
 
+UNDERLINE = 0.25
+"""In ems below the baseline: an underline is higher, and a displayed fraction's bar is lower."""
 CORNER = 0.9
 """In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
 
@@ -70,7 +72,7 @@ def claim_rule(rule: Box, close: list[Line], hosts: dict[Line, Line], inner: lis
     below = [r for r in under if r.y0 - rule.y < 0.4 * r.size and rule.width < 8 * r.size]
     covered = [g for run in below for g in run.glyphs if rule.x0 - 0.5 < g.x < rule.x1]
     if covered and abs(around(covered).width - rule.width) < 0.45 * covered[0].size:
-        underlined = any(0 < rule.y - r.base < 0.25 * r.size and r.width > 12 for r in over)
+        underlined = any(0 < rule.y - r.base < UNDERLINE * r.size and r.width > 12 for r in over)
         if not underlined:
             below[0].rules.append(rule)
             return True
@@ -97,11 +99,18 @@ def _claim_underscore(rule: Box, close: list[Line]) -> bool:
     return False
 
 
+def _is_underlined(run: Line, rule: Box) -> bool:
+    words = len(run.glyphs) > 20 and not any(glyph.face.maths for glyph in run.glyphs)
+    return words and rule.y - run.base < UNDERLINE * run.size
+
+
 def _is_fraction(rule: Box, over: list[Line], under: list[Line], inner: list[Box]) -> bool:
     sides = [[run for run in side if rule.spans(run, 1.5)] for side in (over, under)]
     if not all(sides):
         return False
     size = max(run.size for side in sides for run in side)
+    if all(_is_underlined(run, rule) for run in sides[0]):
+        return False
     boxes = [around(side) for side in sides]
     boxes = [
         around(

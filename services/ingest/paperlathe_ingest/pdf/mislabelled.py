@@ -119,6 +119,8 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
     if found := _by_outline(name, text, size):
         return found, face if found in ".," else sign
     place = _place(name)
+    if face.family.startswith("esint") and name in CORK_NAMES[1:13]:
+        return "∫∫∬∬∭∭⨌⨌∫∫∮∮"[CORK_NAMES.index(name) - 1], face
     if face.maths == "extension" and (len(name) == 1 or font.lower().startswith("tex-")):
         place = CORK_NAMES.index(name) if name in CORK_NAMES else place
         return (text if place is None else TEX_EXTENSION[place]), face

@@ -11,6 +11,7 @@ from paperlathe_ingest.pdf.bars import claim_rule, frame_sides, root_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
+from paperlathe_ingest.pdf.maths.atoms import ACCENT_GAP
 from paperlathe_ingest.pdf.maths.stacks import BRACE_TIPS
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, LARGE_OPERATORS
 
@@ -172,6 +173,10 @@ def _cost(run: Line, host: Line, gap: float) -> float | None:
         # A brace hangs on the text next to it, and its label on the brace.
         close = gap == 0 and run.y_gap(host) < 0.5 * host.size and sign.text not in BRACE_TIPS
         return abs(drop) if close and host.size > 0.88 * run.size else None
+    if run.glyphs and run.glyphs[-1].text in "→⟶" and all(g.text in "−→⟶" for g in run.glyphs):
+        marked = any(g.text.isalpha() and g.x_gap(run) < 0 for g in host.glyphs if g.y > run.y)
+        if marked and run.size < host.size / 0.95 and run.y_gap(host) < ACCENT_GAP * host.size:
+            return abs(drop)
     if sign.text in BRACE_TIPS and run.size < 0.88 * host.size:
         return 0.3 if gap == 0 and run.y_gap(host) < 0.6 * host.size else None
     if not run.glyphs or first.floats:

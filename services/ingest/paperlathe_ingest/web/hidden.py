@@ -29,8 +29,8 @@ def hidden_elements(root: Element) -> list[Element]:
             for selector in map(str.strip, selectors.split(",")):
                 rules[selector] = f"{rules.get(selector, '')};{body}"
     hidden = list(_hidden(root, rules, painted=False))
-    body = next(descendants(root, "body"), root)
-    if sum(len(text_of(node)) for node in hidden) > MOST_HIDDEN * len(text_of(body)):
+    page = next(descendants(root, "body"), root)
+    if sum(len(text_of(node)) for node in hidden) > MOST_HIDDEN * len(text_of(page)):
         return [node for node in hidden if _UNSEEN.search(_style(node, {}))]
     return hidden
 

@@ -9,7 +9,7 @@ from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths.atoms import Atom
 from paperlathe_ingest.pdf.maths.symbols import GREEK, RELATIONS
 
-CLOSEST_ROWS = 0.85
+CLOSEST_ROWS = 0.95
 """In ems between baselines: the rows of a display are further apart, and a lost script is not."""
 SHARED_HEIGHT = 0.35
 """In ems: the scripts and tall signs of two rows reach less far past each other."""

@@ -1,25 +1,18 @@
-"""What is set above and below: accents, fractions, roots, limits and braces."""
+"""What is set above and below: accents, fractions, roots and braces."""
 
-import re
 from collections.abc import Sequence
-from itertools import product
 
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths import symbols
 from paperlathe_ingest.pdf.maths.atoms import Atom, centre_on, combine, swap, word_latex
 from paperlathe_ingest.pdf.maths.grids import fold_grids
+from paperlathe_ingest.pdf.maths.limits import CENTRED, fold_limits, is_limit, limit_of, limit_row
 from paperlathe_ingest.pdf.maths.linear import SMALLER, anchor_of, linear, stacked
-from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERATORS, RELATIONS
+from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERATORS
 
 BRACE_TIPS = ("⏜", "⏝")
 BRACES = ("⏞", "⏟")
-_OPERATOR_NAME = re.compile(r"(?:arg)?(?:min|max)(?:imi[sz]e)?|lim|sup|inf")
-_FIRST_WORDS = ("lim", "arg", "ess", "proj", "inj")
-THIN_SPACE = 0.26
-"""In ems: wider than the space inside "lim sup", and narrower than any between two limits."""
-CENTRED = 0.15
-"""In ems: how far a limit may be from the middle of the operator that it was set under."""
 
 
 def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> list[Box]:
@@ -43,7 +36,7 @@ def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> list[Box]:
             _fold_brace(atoms, bar, braces)
         elif not _fold_root(atoms, bar) and not _fold_bar(atoms, bar, ordered[index + 1 :]):
             left.append(bar)
-    _fold_limits(atoms)
+    fold_limits(atoms)
     return left
 
 
@@ -69,7 +62,7 @@ def _join_braces(atoms: list[Atom], tips: list[Atom]) -> list[Atom]:
 
 def _inner(atoms: list[Atom]) -> str:
     atoms = list(atoms)
-    _fold_limits(atoms)
+    fold_limits(atoms)
     fold_grids(atoms)
     return linear(atoms)
 
@@ -199,142 +192,10 @@ def _touching(edge: Box, atoms: list[Atom], reach: float = 0.75) -> list[Atom]:
         return []
     taken = ordered[:1]
     for atom in ordered[1:]:
-        limit = any(_is_limit(atom, other) or _is_limit(other, atom) for other in taken)
+        limit = any(is_limit(atom, other) or is_limit(other, atom) for other in taken)
         if limit or atom.body.y_gap(around(a.body for a in taken)) < 0.05 * atom.size:
             taken.append(atom)
     return taken
-
-
-def _is_limit(atom: Atom, operator: Atom) -> bool:
-    displayed = operator.text in LARGE_OPERATORS and operator.height > 1.2 * operator.size
-    takes = displayed or (operator.text in symbols.TAKES_LIMITS and atom.y > operator.y)
-    small = atom.size < SMALLER * operator.size
-    return takes and small and atom.x_gap(operator) < 0 and atom.y_gap(operator) < 0.5 * atom.size
-
-
-def _takes_limits(atom: Atom) -> bool:
-    named = len(atom.letters) > 2 or atom.text in symbols.TAKES_LIMITS
-    return named or atom.text in LARGE_OPERATORS or atom.text in ("E", "P")
-
-
-def _join_operator_names(atoms: list[Atom]) -> None:
-    """Two words are one operator where a limit is centred under both, as in "lim sup"."""
-    words = [atom for atom in atoms if atom.letters]
-    for first, second in product(words, [w for w in words if w.text in symbols.TAKES_LIMITS]):
-        if first.text not in _FIRST_WORDS or first not in atoms or second not in atoms:
-            continue
-        size, both = first.size, around([first, second])
-        if abs(first.base - second.base) > 0.5 or not 0 < second.x0 - first.x1 < THIN_SPACE * size:
-            continue
-        under = [
-            a for a in atoms if a.size < SMALLER * size and 0.2 * size < a.y - first.base < size
-        ]
-        rows = [around(g) for g in split_at_gaps(under, THIN_SPACE * size)]
-        rows = [row for row in rows if row.x_gap(both) < 0]
-        name = first.text + second.text
-        shared = len(rows) == 1 and abs(rows[0].x - both.x) < CENTRED * size
-        if shared or (not rows and name in symbols.FUNCTIONS):
-            latex = f"\\operatorname*{{{first.text}\\,{second.text}}}"
-            whole = combine(latex, [first, second], first, name)
-            whole.latex = f"\\{name}" if name in symbols.FUNCTIONS else latex
-            whole.letters = first.letters + second.letters
-            swap(atoms, [first, second], whole)
-
-
-def _join_italic_names(atoms: list[Atom]) -> None:
-    """Authors often type `argmin` as so many variables, and put a limit under it."""
-    letters = [atom for atom in atoms if atom.face.italic and atom.text.islower()]
-    for level in cluster(letters, lambda atom: atom.base, 0.5) if len(letters) > 2 else ():
-        for run in split_at_gaps(level, THIN_SPACE * level[0].size):
-            text = "".join(atom.text[0] for atom in run)
-            if not (found := _OPERATOR_NAME.search(text)):
-                continue
-            own, size = run[found.start() : found.end()], run[0].size
-            word = combine(f"\\operatorname*{{{found[0]}}}", own, own[0], found[0])
-            under = (
-                a for a in atoms if a.size < SMALLER * size and 0.3 < (a.y - word.base) / size < 1
-            )
-            if any(word.x0 < atom.x < word.x1 for atom in under):
-                word.letters = own
-                word.latex = f"\\{found[0]}" if found[0] in symbols.FUNCTIONS else word.latex
-                swap(atoms, own, word)
-
-
-def _fold_limits(atoms: list[Atom]) -> None:
-    _join_italic_names(atoms)
-    _join_operator_names(atoms)
-    hosts = [a for a in atoms if _takes_limits(a) or a.text in RELATIONS]
-    hosts.sort(key=lambda atom: (atom.text in RELATIONS, not atom.floats, atom.text == "arg"))
-    for host in hosts:
-        if host not in atoms or host.below or host.above:
-            continue
-        rivals = [a for a in hosts if a is not host and abs(a.axis - host.axis) < 0.3 * host.size]
-        rivals = [a for a in rivals if a.text not in RELATIONS and a.text != "arg"]
-        below = _limit(atoms, host, rivals, 1)
-        above = [] if host.letters else _limit(atoms, host, rivals, -1)
-        if not below and not above:
-            continue
-        whole = combine(host.latex, [host, *below, *above], host, host.text)
-        whole.x0, whole.x1 = host.x0, host.x1
-        if host.text in RELATIONS:
-            for command, limit in (("overset", above), ("underset", below)):
-                if limit:
-                    whole.latex = f"\\{command}{{{stacked(limit)}}}{{{whole.latex}}}"
-        else:
-            whole.below, whole.above = stacked(below), stacked(above)
-        swap(atoms, [host, *below, *above], whole)
-
-
-def _limit(atoms: list[Atom], host: Atom, rivals: list[Atom], down: int) -> list[Atom]:
-    size = host.size
-    if host.floats:
-        size = max((a.size for a in atoms if not a.floats and a.y_gap(host) < 0), default=size)
-        size = max(size, 0.66 * host.size) if size < host.size else size
-        size = host.size if host.face.maths == "extension" else size
-    edge = host.y1 if down > 0 else host.y0
-    small = [a for a in atoms if a.size < SMALLER * size and down * (a.y - edge) > 0]
-    large = [a for a in atoms if a.size >= SMALLER * size and abs(a.axis - host.axis) > 0.7 * size]
-    small = [a for a in small if not any(_is_script(a, other) for other in large)]
-    taken: list[Atom] = []
-    front: Box = host
-    while row := _limit_row([a for a in small if a not in taken], host, front, rivals, size):
-        taken += row
-        front = around(row)
-        if down < 0:
-            break
-    return taken
-
-
-def _is_script(atom: Atom, of: Atom) -> bool:
-    return abs(atom.x0 - of.x1) < 0.2 * of.size and atom.body.y_gap(of.body) < 0
-
-
-def _limit_row(
-    small: list[Atom], host: Atom, front: Box, rivals: list[Atom], size: float
-) -> list[Atom]:
-    reach = (0.5 if front is host else 0.3) * size
-    seeds = [a for a in small if a.x_gap(host) < 0 and a.body.y_gap(front) < reach]
-    if not seeds:
-        return []
-    seed = min(seeds, key=lambda atom: (atom.size < SMALLER * 0.7 * size, atom.body.y_gap(front)))
-    level = [a for a in small if abs(a.base - seed.base) < 0.55 * seed.size]
-    row = next(group for group in split_at_gaps(level, 0.45 * size) if seed in group)
-    shared = [rival for rival in rivals if rival.x_gap(around(row)) < 0]
-    if shared:
-        row = _centred_part(row, host, shared)
-    offset = abs(around(row).x - host.x)
-    return row if offset < (1.1 if host.letters else 0.5 if host.floats else 0.2) * size else []
-
-
-def _centred_part(row: list[Atom], host: Atom, rivals: list[Atom]) -> list[Atom]:
-    """The limits of neighbouring sums can touch, but each is centred on its own sign."""
-    start = max((rival.x for rival in rivals if rival.x < host.x), default=float("-inf"))
-    end = min((rival.x for rival in rivals if rival.x > host.x), default=float("inf"))
-    own = [atom for atom in row if start < atom.x < end]
-    parts = [own[i:j] for i in range(len(own)) for j in range(i + 1, len(own) + 1)]
-    centred = [part for part in parts if abs(around(part).x - host.x) < 0.1 * host.size]
-    first = [part for part in centred if part[0] is row[0]]
-    return max(first or centred, key=len, default=row)
 
 
 def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
@@ -344,7 +205,7 @@ def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
     if brace not in atoms or not (body := _touching(brace, side, 1.2)):
         return
     for operator in [atom for atom in body if atom.text in LARGE_OPERATORS]:
-        body += [atom for atom in _limit(side, operator, [], -down) if atom not in body]
+        body += [atom for atom in limit_of(side, operator, [], -down) if atom not in body]
     rivals = [
         b for b in braces if b is not brace and b.text == brace.text and b.y_gap(brace) < size
     ]
@@ -353,7 +214,7 @@ def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
     note: list[Atom] = []
     # A label has word spaces, and stands further off than a limit does.
     front: Box = brace
-    while row := _limit_row([a for a in small if a not in note], brace, front, rivals, 1.6 * size):
+    while row := limit_row([a for a in small if a not in note], brace, front, rivals, 1.6 * size):
         note += row
         front = around(row)
     name = "underbrace" if down > 0 else "overbrace"

@@ -12,6 +12,8 @@ from paperlathe.document import Block, BlockKind, Link
 from paperlathe.errors import InputError
 from paperlathe.tables import table_block
 from paperlathe.text import decode
+from paperlathe_ingest.jats.inline import formula_latex, inline, line_of
+from paperlathe_ingest.jats.references import reference_text
 from paperlathe_ingest.markup import (
     attribute,
     children,
@@ -23,20 +25,14 @@ from paperlathe_ingest.markup import (
 from paperlathe_ingest.pictures import add_crop
 from paperlathe_ingest.reading import Reading
 from paperlathe_ingest.structure import UNREAD_EQUATION, caption_label, equation, tidy
-from paperlathe_ingest.web.inline import script
-from paperlathe_ingest.web.mathml import to_latex
 from paperlathe_ingest.web.tables import read_grids
 
 _SECTIONS = {"sec": "", "app": "Appendix", "ack": "Acknowledgements", "abstract": "Abstract"}
 _SECTIONS |= {"notes": "", "glossary": "", "ref-list": "References"}
 _FLOATS = ("fig", "table-wrap", "boxed-text", "supplementary-material", "array")
-_WRAPPERS = ("p", "disp-quote", "statement", "disp-formula-group", "def-list", "def-item")
-_WRAPPERS += ("app-group", "fn-group", "fig-group", "table-wrap-group", "list-item")
+_WRAPPERS = {"p", "disp-quote", "statement", "disp-formula-group", "def-list", "def-item"}
+_WRAPPERS |= {"app-group", "fn-group", "fig-group", "table-wrap-group", "list-item"}
 _BLOCKS = {*_SECTIONS, *_FLOATS, *_WRAPPERS, "disp-formula", "list", "code", "preformat", "ref"}
-_UNREAD = ("object-id", "alt-text", "long-desc", "permissions", "sec-meta", "graphic")
-_SPACED = ("p", "break", "title", "label", "td", "th", "list-item", "term", "def", "surname", "fn")
-_TEX_BODY = re.compile(r"\\begin\{document\}(.*)\\end\{document\}", re.S)
-_DELIMITED = re.compile(r"\$\$?(.*?)\$\$?|\\[\[(](.*)\\[\])]", re.S)
 
 
 def read_jats(data: bytes, files: Mapping[str, bytes] | None = None) -> Reading:
@@ -46,7 +42,7 @@ def read_jats(data: bytes, files: Mapping[str, bytes] | None = None) -> Reading:
     parts = _Parts(files or {}, reading.crops)
     people = [one for one in descendants(meta, "contrib") if one.get("contrib-type") != "editor"]
     blocks = [
-        Block(kind="title", text=_line(find(meta, "title-group/article-title"))),
+        Block(kind="title", text=line_of(find(meta, "title-group/article-title"))),
         Block(kind="authors", text=", ".join(filter(None, map(_person, people)))),
     ]
     for abstract in children(meta, "abstract"):
@@ -97,15 +93,15 @@ class _Parts:
                 yield from self.block(child, level)
                 run = []
             elif tag_of(child) not in (*skip, "fn"):
-                run.append(_inline(child))
+                run.append(inline(child))
             run.append(child.tail or "")
         yield from _paragraph("".join(run))
-        yield from (Block(kind="footnote", text=_line(note)) for note in children(node, "fn"))
+        yield from (Block(kind="footnote", text=line_of(note)) for note in children(node, "fn"))
 
     def block(self, node: Element, level: int) -> Iterator[Block]:
         match tag := tag_of(node):
             case "disp-formula":
-                latex, label = _formula(node), _line(find(node, "label")).strip("() ")
+                latex, label = formula_latex(node), line_of(find(node, "label")).strip("() ")
                 yield equation(latex, label or None).model_copy(
                     update={"doubtful": UNREAD_EQUATION in latex, "crop": self._crop(node)}
                 )
@@ -114,12 +110,12 @@ class _Parts:
             case "code" | "preformat":
                 yield Block(kind="code", text=text_of(node).strip("\n").rstrip())
             case "ref":
-                yield Block(kind="reference", text=_reference(node))
+                yield Block(kind="reference", text=reference_text(node))
             case _ if tag in _FLOATS:
                 yield from self._float(node, level)
             case _ if tag in _SECTIONS:
-                title = _line(find(node, "title")) or _SECTIONS[tag]
-                heading = f"{_line(find(node, 'label'))} {title}".strip()
+                title = line_of(find(node, "title")) or _SECTIONS[tag]
+                heading = f"{line_of(find(node, 'label'))} {title}".strip()
                 blocks = [Block(kind="heading", text=heading, level=level)]
                 blocks += self.flow(node, level + bool(heading), ("label", "title"))
                 yield from (
@@ -129,7 +125,7 @@ class _Parts:
                 yield from self.flow(node, level)
 
     def _float(self, node: Element, level: int) -> Iterator[Block]:
-        name, words = _line(find(node, "label")).rstrip(".:"), _line(find(node, "caption"))
+        name, words = line_of(find(node, "label")).rstrip(".:"), line_of(find(node, "caption"))
         caption = ": ".join(filter(None, [name, words])) or None
         label = caption_label(caption or "") or name or None
         is_algorithm = (label or "").lower().startswith("algorithm")
@@ -140,8 +136,8 @@ class _Parts:
         ]
         tables += [node] if tag_of(node) == "array" else []
         if tag_of(node) in ("table-wrap", "array") and not is_algorithm:
-            grids = [grid for table in tables for grid in read_grids(table, _line)]
-            notes, crop = _line(find(node, "table-wrap-foot")), self._crop(node)
+            grids = [grid for table in tables for grid in read_grids(table, line_of)]
+            notes, crop = line_of(find(node, "table-wrap-foot")), self._crop(node)
             yield table_block(
                 grids, caption=caption, label=label, notes=notes, crop=crop, doubtful=not grids
             )
@@ -178,61 +174,10 @@ def _paragraph(text: str) -> Iterator[Block]:
         yield Block(kind="paragraph", text=text, doubtful=UNREAD_EQUATION in text)
 
 
-def _line(node: Element | None) -> str:
-    return "" if node is None else tidy(_content(node))
-
-
 def _step(row: Element) -> str:
     """A line of pseudocode, which is indented with wide spaces."""
     indent = re.match(r"[\xa0\u2002\u2003]*", text_of(row).lstrip(" \n\t"))
-    return " " * (len(indent[0].replace("\u2003", "  ")) if indent else 0) + _line(row)
-
-
-def _content(node: Element) -> str:
-    return (node.text or "") + "".join(_inline(child) + (child.tail or "") for child in node)
-
-
-def _inline(node: Element) -> str:
-    tag = tag_of(node)
-    if not tag or tag in _UNREAD:
-        return ""
-    if tag in ("inline-formula", "disp-formula", "math", "tex-math"):
-        latex = _formula(node)
-        return latex if latex in ("", UNREAD_EQUATION) else f"${latex}$"
-    text = _content(node)
-    if tag == "xref" and node.get("ref-type") == "bibr" and text.strip().isdecimal():
-        return text if _is_bracketed(node) else f"[{text.strip()}]"
-    if tag in ("sub", "sup") and text.strip():
-        cites = any(xref.get("ref-type") == "bibr" for xref in [*node, *node.iterancestors()])
-        return text if cites else script(text.strip(), "_" if tag == "sub" else "^")
-    if tag == "monospace" and "`" not in text:
-        return f"`{text}`"
-    return f" {text} " if tag in _SPACED else text
-
-
-def _is_bracketed(citation: Element) -> bool:
-    """Some journals print the brackets in the text, and others leave them to the style."""
-    node = citation
-    while (before := node.getprevious()) is not None and not (before.tail or "").strip(" ,;-–"):
-        node = before
-    parent = node.getparent()
-    text = before.tail if before is not None else parent.text if parent is not None else ""
-    return (text or "").rstrip().endswith(("[", "("))
-
-
-def _formula(node: Element) -> str:
-    forms = {tag_of(inner): inner for inner in reversed(list(node.iter()))}
-    if (tex := forms.get("tex-math")) is not None:
-        latex = (body[1] if (body := _TEX_BODY.search(text_of(tex))) else text_of(tex)).strip()
-        bare = _DELIMITED.fullmatch(latex)
-        return " ".join((bare[1] or bare[2] or "" if bare else latex).split())
-    if "math" in forms:
-        return to_latex(forms["math"])
-    parts = (
-        ("" if tag_of(child) == "label" else _inline(child)) + (child.tail or "") for child in node
-    )
-    typed = tidy((node.text or "") + "".join(parts)).replace("$", "")
-    return typed or UNREAD_EQUATION
+    return " " * (len(indent[0].replace("\u2003", "  ")) if indent else 0) + line_of(row)
 
 
 def _items(node: Element) -> Iterator[str]:
@@ -242,53 +187,20 @@ def _items(node: Element) -> Iterator[str]:
         ]
         lines = [line for inner in nested for line in _items(inner)]
         for inner in nested:
-            inner.clear(keep_tail=True)
+            inner.text, inner[:] = None, []
         mark = (
             f"{number}. "
             if node.get("list-type") == "order" and not children(item, "label")
             else "- "
         )
-        yield mark + _line(item)
+        yield mark + line_of(item)
         yield from (" " * len(mark) + line for line in lines)
 
 
 def _person(node: Element) -> str:
     if (name := next(descendants(node, "name", "string-name", "collab"), None)) is None:
         return ""
-    return f"{_line(find(name, 'given-names'))} {_line(find(name, 'surname'))}".strip() or _line(
-        name
+    return (
+        f"{line_of(find(name, 'given-names'))} {line_of(find(name, 'surname'))}".strip()
+        or line_of(name)
     )
-
-
-def _reference(node: Element) -> str:
-    label = _line(find(node, "label")).strip("[]. ")
-    kinds = ("mixed-citation", "element-citation", "nlm-citation", "citation")
-    citation = next(descendants(node, *kinds), node)
-    loose = (citation.text or "") + "".join(child.tail or "" for child in citation)
-    if loose.strip() or not children(citation):
-        # It brings its own punctuation, though seldom between names or before identifiers.
-        for part in descendants(citation, "name", "pub-id"):
-            part.text = (
-                ", "
-                if tag_of(part) == "name" and part.getprevious() is not None
-                else " " + (part.text or "")
-            )
-        text = re.sub(r"(,\s*)+,", ",", _line(citation))
-    else:
-        text = _punctuated(citation)
-    return f"[{label}] {text}" if label else text
-
-
-def _punctuated(citation: Element) -> str:
-    def field(*tags: str) -> str:
-        return _line(next(descendants(citation, *tags), None))
-
-    names = ", ".join(map(_line, descendants(citation, "name", "string-name", "collab")))
-    pages = "–".join(filter(None, [field("fpage", "elocation-id"), field("lpage")]))
-    place = ", ".join(filter(None, [field("source"), field("volume"), pages, field("year")]))
-    dois = [
-        f"doi:{_line(i)}" for i in descendants(citation, "pub-id") if i.get("pub-id-type") == "doi"
-    ]
-    parts = [names, field("article-title", "chapter-title"), place, field("publisher-name")]
-    parts += [field("comment", "ext-link"), *dois]
-    return ". ".join(part.rstrip(".") for part in parts if part) + "."
