@@ -71,6 +71,23 @@ def test_a_detach_is_added_only_where_the_paper_stops_a_gradient():
     assert any("x - detach(y)" in edit.diff for edit in found)
 
 
+@pytest.mark.parametrize(
+    ("formula", "is_firm"),
+    [
+        ("min(x**-0.5, x * y)", True),
+        ("x.clamp(-w, w)", True),
+        ("torch.relu(x)", True),
+        ("min(x + w, len(y))", False),
+        ("x.clamp(eps, 1 - eps)", False),
+        ("np.clip(x, 0, LIMIT)", False),
+    ],
+)
+def test_a_branch_must_be_tested_unless_it_is_a_precaution(formula, is_firm):
+    repository = structure(a=function(f"return {formula}"))
+    found = all_mutants(requirement("R1"), repository, (), (), 6, 500)
+    assert any(each.leeway == "none" for each in found if not each.is_core) == is_firm
+
+
 MODEL = """\
 from lab import maths
 from lab.other import theirs

@@ -63,7 +63,7 @@ class Trial(Value):
     is_void: bool = False
     """It turned out to be no change, such as the transpose of a vector."""
     kind: str
-    is_core: bool
+    is_core: bool = True
     leeway: Leeway
     start: int
     end: int

@@ -12,7 +12,15 @@ from typing import Any
 from .child import Record, Send, in_child
 from .folders import Snapshot
 from .patches import patched_code
-from .samples import Opaque, Sample, are_alike, gradients_of, sample_of, settled
+from .samples import (
+    Opaque,
+    Sample,
+    are_alike,
+    jax_gradients_of,
+    sample_of,
+    settled,
+    torch_gradients_of,
+)
 from .seeds import fix_seeds
 
 _GRADIENT_KINDS = ("gradient", "no_grad")
@@ -113,7 +121,9 @@ def _observe(call: Call, with_gradients: bool) -> Record:
 
 def _gradients(result: Any, call: Call) -> list[Sample | None] | None:
     try:
-        return gradients_of(result, call.arguments)
+        if "jax" in sys.modules:
+            return jax_gradients_of(call.function, call.arguments)
+        return torch_gradients_of(result, call.arguments)
     except (Opaque, RuntimeError):
         return None
 

@@ -6,7 +6,7 @@ import numbers
 import random
 import re
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from types import FunctionType, GeneratorType, ModuleType
 from typing import Any
 
@@ -85,8 +85,7 @@ def sample_of(value: Any, *, is_result: bool = False) -> Sample:
 
 
 def _of_array(array: Any) -> Sample:
-    while hasattr(array, "primal"):
-        array = array.primal
+    array = _untraced(array)
     flat = (array.detach() if hasattr(array, "detach") else array).reshape(-1)
     picked = flat[:: len(flat) // _NUMBERS | 1].tolist()
     if not all(isinstance(each, numbers.Complex) for each in picked):
@@ -96,7 +95,26 @@ def _of_array(array: Any) -> Sample:
     return [(f"{tuple(array.shape)}", values), ("total", [float(abs(flat * 1.0).sum())])]
 
 
-def gradients_of(result: Any, arguments: Any) -> list[Sample | None]:
+def _untraced(value: Any) -> Any:
+    """The numbers behind a value that JAX is differentiating."""
+    return _untraced(value.primal) if hasattr(value, "primal") else value
+
+
+def jax_gradients_of(function: Callable[..., Any], arguments: Any) -> list[Sample | None]:
+    """The gradient of a call by those of its arguments that the caller is differentiating."""
+    jax = sys.modules["jax"]
+    leaves, layout = jax.tree.flatten(arguments)
+    traced = {at: _untraced(leaf) for at, leaf in enumerate(leaves) if hasattr(leaf, "primal")}
+
+    def total(inputs: dict[int, Any]) -> Any:
+        positional, named = layout.unflatten([inputs.get(*each) for each in enumerate(leaves)])
+        outputs = map(jax.numpy.ravel, jax.tree.leaves(function(*positional, **named)))
+        return sum(x @ jax.numpy.sin(jax.numpy.arange(1, x.size + 1) ** 0.5) for x in outputs)
+
+    return [sample_of(jax.grad(total)(traced))] if traced else []
+
+
+def torch_gradients_of(result: Any, arguments: Any) -> list[Sample | None]:
     """For each tensor of the result, its gradient by the arguments' tensors, if it has one."""
     torch = sys.modules.get("torch")
     if torch is None:

@@ -25,6 +25,8 @@ from .plugins import ROOT, WAITING
 from .seeds import SEEDS, fix_seeds
 
 MAX_CRASHES = 3
+_THREADED = {"jax", "tensorflow"}
+"""Once used, as importing a test may, these do not survive a fork. Each run then collects anew."""
 VOID_AFTER = 4
 """A mutant whose helper has changed no value in so many tests is given up as no change."""
 
@@ -81,6 +83,8 @@ class Trials:
 
     def __init__(self, order: Record, options: list[str], write: Send) -> None:
         self.order, self.options, self.write = order, options, write
+        self.items: dict[str, pytest.Item] = {}
+        self.functions: dict[str, FunctionType] = {}
         self.ran_on_import: set[str] = set()
         self.seconds: dict[str, float] = {}
         self.steady: dict[tuple[str, str], bool] = {}
@@ -88,6 +92,9 @@ class Trials:
         self.kills: Counter[tuple[str, ...]] = Counter()
 
     def run(self) -> None:
+        if sys.modules.keys() & _THREADED:
+            self._decide_all()
+            return
         tests = (test for mutant in self.order["mutants"] for test in mutant["tests"])
         fix_seeds(SEEDS[0])
         sys.settrace(self._note_call)
@@ -113,12 +120,15 @@ class Trials:
             and (code := each.__code__).co_filename.startswith(ROOT)
             and code.co_name != "<lambda>"
         }
+        self._decide_all()
+        return True
+
+    def _decide_all(self) -> None:
         self.snapshot = Snapshot()
         gc.freeze()
         for mutant in self.order["mutants"]:
             self.write({"event": "begun", "key": mutant["key"]})
             self.write({"event": "fate", "key": mutant["key"], "fate": self._decide(mutant)})
-        return True
 
     def _decide(self, mutant: Record) -> str:
         """A test's verdict stands only if it is the same alone, and passes without the mutant."""
@@ -141,6 +151,8 @@ class Trials:
             is_doubtful = count > 0 or (outcome.fate == "timed_out" and not was_timed)
             for _ in range(max(is_doubtful, mutant["repeats"] * (outcome.fate == "killed"))):
                 outcome = self._run([test], setup, mutant) if outcome.test else outcome
+            if outcome.fate == "void":
+                return "void"
             if outcome.fate == "killed":
                 self.known[mutant["edit"], setup, test] = "killed"
                 self.kills.update([(place, test), (mutant["of"], test)])
@@ -192,7 +204,8 @@ class Trials:
     ) -> Record:
         run, before = OrderedRun(limits, seed, send), set(sys.modules)
         key = mutant["function"] if mutant else ""
-        if reload or (mutant and (key not in self.functions or key in self.ran_on_import)):
+        can_swap = key in self.functions and key not in self.ran_on_import
+        if reload or not self.items or (mutant and not can_swap):
             for name in [name for name, module in sys.modules.items() if _is_local(module)]:
                 del sys.modules[name]
             signal.setitimer(signal.ITIMER_PROF, self.order["timeout"])
