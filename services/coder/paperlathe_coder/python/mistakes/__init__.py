@@ -31,7 +31,7 @@ def mistakes_in(structure: Structure, statement: ast.stmt | ast.expr, words: str
     maker = ExpressionMistakes(
         structure, scope, words, set(parameters_of(function) if function else ())
     )
-    sites = list(_of_statement(source, statement))
+    sites = [*_of_statement(source, statement), *_cleared_gradients(source, statement, scope)]
     root = expression_of(statement)
     for node in _walk(root, scope) if root else ():
         sites += [_site(source, structure, kind, node, new) for kind, new in maker.changes(node)]
@@ -99,3 +99,14 @@ def _of_statement(source: Source, statement: ast.stmt | ast.expr) -> Iterator[Si
         case ast.Expr(value=ast.Call() as call) if _EFFECT.fullmatch(last_name(call)):
             if not LAYOUT.fullmatch(last_name(call)) and last_name(call) != "__init__":
                 yield Site("step", Edit(source, *source.span(statement), "pass"))
+
+
+def _cleared_gradients(source: Source, statement: ast.AST, scope: ast.AST) -> Iterator[Site]:
+    """The `zero_grad` that a training step lacks, which a test of one step would not miss."""
+    if not isinstance(statement, ast.Expr) or last_name(statement.value) != "backward":
+        return
+    methods = [node for node in ast.walk(scope) if isinstance(node, ast.Attribute)]
+    steps = [ast.unparse(method.value) for method in methods if method.attr == "step"]
+    if steps and all(method.attr != "zero_grad" for method in methods):
+        at = source.span(statement)[0]
+        yield Site("step", Edit(source, at, at, f"{steps[0]}.zero_grad(); "))
