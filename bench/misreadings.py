@@ -166,7 +166,7 @@ async def audited(settings: Settings, paper: bytes, planted: Repository, names: 
                 files = {p: await job.put(planted.files[p]) for p in paths if p in planted.files}
                 step = Step(id=node.id, kind=node.kind, subject=node.subject, inputs=state.mined)
                 await job.publish(StepDone(step=step, status="ok", summary="Given", files=files))
-    async with running(settings, ["planner", "coder"]) as backends:
+    async with running(settings, ["planner", "coder", "runner"]) as backends:
         result = await ended(backends.job(job.id))
         replies = await recording_files(result.job)
     if "report.json" not in result.files:
