@@ -256,3 +256,13 @@ def test_a_line_that_ocr_read_across_the_gutter_is_parted(tmp_path):
     press.lines(right[:8], 302, 300)
     press.lines(right[9:], 302, 408, ends=True)
     assert [block.text for block in press.read().blocks] == [text]
+
+
+def test_a_sentence_goes_on_past_a_long_inset_of_text(tmp_path):
+    press, text, inset = Press(tmp_path), prose(12), prose(16, 4)
+    lines = wrap(text)
+    press.new_page()
+    y = press.lines(lines[:11], LEFT, TOP)
+    press.paragraph(inset, LEFT, y + 36)
+    press.lines(lines[11:], RIGHT, TOP, ends=True)
+    assert texts(press.read()) == [text, inset]

@@ -43,8 +43,10 @@ MOST_PARTS_BETWEEN = 80
 MOST_PAGES_APART = 3
 LONGEST_NOTE = 12
 """Lines in the type of the text that may be a footnote. More are the text itself."""
+LONGEST_INSET, INSET_GAP = 60, 3.3
+"""Lines, and ems between baselines: more text is a float if this much white sets it off."""
 PUNCTUATION = ".,;:!?()[]“”‘’\"'"
-ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp)\.$")
+ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp|[A-Z])\.$")
 
 
 def join_continuations(parts: Sequence[Part]) -> list[Part]:
@@ -59,9 +61,11 @@ def join_continuations(parts: Sequence[Part]) -> list[Part]:
             continue
         if part.kind != "footnote":
             after = next(at for at, other in enumerate(open_parts) if other is start) + 1
-            for other in open_parts[after:]:
-                if isinstance(other, Paragraph) and _is_at_foot(other, start, part):
-                    other.kind = "footnote"
+            between = [other for other in open_parts[after:] if isinstance(other, Paragraph)]
+            notes = [other for other in between if _is_at_foot(other, start, part)]
+            if sum(len(note.lines) for note in notes) <= 2 * LONGEST_NOTE:
+                for note in notes:
+                    note.kind = "footnote"
             open_parts[after:] = filter(_is_aside, open_parts[after:])
         start.lines += part.lines
     return joined
@@ -112,7 +116,7 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
                 return part if fits and near and _are_notes(passed, part.last) else None
             passed = part.lines + passed
             may_be_note = mid_sentence or NOTE_MARK.match(part.first.text)
-            if in_column or not may_be_note or len(passed) > LONGEST_NOTE:
+            if in_column or not may_be_note or len(passed) > LONGEST_INSET:
                 return None
         elif _is_heading(part, line) and (not mid_sentence or SECTION.match(part.plain)):
             return None
@@ -121,16 +125,19 @@ def _start_further_back(rest: Paragraph, text: list[Part]) -> Paragraph | None:
 
 
 def _are_notes(lines: list[TextLine], last: TextLine) -> bool:
-    """Whether they could be, by standing under the last line of the text."""
-    return all(_is_below(line, last) for line in lines)
+    """Whether they could be notes or an inset, by standing under the last line of the text."""
+    set_off = bool(lines) and lines[0].base - last.base > INSET_GAP * last.size
+    return (len(lines) <= LONGEST_NOTE or set_off) and all(_is_below(o, last) for o in lines)
 
 
 def _may_resume(rest: Paragraph) -> bool:
     line = rest.first
     if _starts_mid_sentence(line):
         return _is_prose(rest) or (_is_text(rest) and bool(SENTENCE_END.search(rest.plain)))
-    sentence = len(rest.lines) > 1 or bool(SENTENCE_END.search(rest.plain))
-    return sentence and _is_prose(rest) and not (line.lead or line.bold) and _inset(line) < INDENT
+    wrapped, ends = len(rest.lines) > 1 and _is_full(line), bool(SENTENCE_END.search(rest.plain))
+    # A list of names or places has too few plain words to be known as prose.
+    sentence = (wrapped and ends) or (_is_prose(rest) and (wrapped or ends))
+    return sentence and not (line.lead or line.bold) and _inset(line) < INDENT
 
 
 def _is_text(rest: Paragraph) -> bool:
