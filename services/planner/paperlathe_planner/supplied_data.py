@@ -1,0 +1,31 @@
+"""Tells the planner's model what data the user has supplied."""
+
+import asyncio
+
+from paperlathe.errors import InputError
+from paperlathe.plan import CodePlan
+from paperlathe.request import JobRequest
+from paperlathe.resources.description import describe
+from paperlathe.resources.supplied import open_supplied
+from paperlathe.runtime.job import Job
+
+
+async def describe_data(job: Job, request: JobRequest) -> dict[str, str]:
+    """By name. Data that cannot be used gets a warning now, and later stops only its claims."""
+    described = {}
+    for name in sorted({each.name for each in request.data}):
+        supplied = [each for each in request.data if each.name == name]
+        try:
+            async with await open_supplied(job, supplied) as entry:
+                described[name] = await asyncio.to_thread(describe, entry.folder)
+        except InputError as error:
+            await job.warn(f"--data {name} cannot be used. {error}")
+            described[name] = "- Its files could not be read. Expect the usual form of this data."
+    return described
+
+
+async def warn_of_unused_data(job: Job, request: JobRequest, plan: CodePlan) -> None:
+    names = [each.name for each in plan.resources]
+    known = f"The plan's are {', '.join(names)}." if names else "The plan needs none."
+    for name in sorted({each.name for each in request.data} - set(names)):
+        await job.warn(f"--data {name} is not used, since no resource has that name. {known}")

@@ -1,0 +1,1 @@
+"""Data sets and pretrained models: getting, caching, describing and checking their files."""
