@@ -84,6 +84,8 @@ class Submission(JobOptions):
     """A source given as Markdown or plain text, such as a spec."""
     question: str = Field("", max_length=8000)
     """What a research job is to answer."""
+    data: list[Address] = Field([], max_length=50)
+    """`NAME=@registered`, for data that the operator has registered. Other data is uploaded."""
     demo: bool = False
     """Run the bundled paper, offline, on recorded replies."""
 
@@ -114,6 +116,8 @@ class Fork(Value):
     max_calls: int | None = Field(None, ge=0)
     max_cost: float | None = Field(None, ge=0, allow_inf_nan=False)
     review: bool | None = None
+    data: list[Address] = Field([], max_length=50)
+    """As in a submission. Data takes the place of the parent's under the same name."""
 
 
 def stage_of(state: JobState) -> Stage:

@@ -1,12 +1,13 @@
 """A synchronous client for the gateway."""
 
 import io
+import json
 import os
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any, Literal, Self, TypeVar
+from typing import Any, Literal, Self, TypeVar
 from urllib.parse import quote
 
 import httpx
@@ -17,6 +18,7 @@ from paperlathe import api
 from paperlathe.errors import InputError, NotFound, PaperlatheError, Unavailable
 from paperlathe.events import Deleted, Finished, PlanProposed, Record
 from paperlathe.names import checked_job
+from paperlathe.net.data_upload import Data, FormPart, data_parts
 from paperlathe.net.transfer import check_folder, is_loopback, open_source, source_of, unpack
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.report import Report
@@ -25,7 +27,6 @@ from paperlathe.request import JobKind, JobOptions
 M = TypeVar("M", bound=BaseModel)
 Attachment = str | Path | tuple[str, bytes | Path]
 """A file's path, a URL, DOI or arXiv id, or a name with the content to send under it."""
-FormPart = tuple[str, tuple[str | None, bytes | IO[bytes]]]
 
 
 class Client:
@@ -72,12 +73,14 @@ class Client:
         options: JobOptions | None = None,
         reference_archives: Sequence[Attachment] = (),
         idempotency_key: str | None = None,
+        data: Data | None = None,
     ) -> api.JobView:
         """Start a job and return at once; `wait` gives its outcome.
 
         A source is a path, a URL, a DOI, an arXiv id or `(name, bytes)`. `text` is a source typed
         in place, `question` is for a research job, and `reference_archives` are tar or zip files
         of code to learn from. A repeated `idempotency_key` returns the first job and starts none.
+        `data` gives data sets and models by name: a file, a folder or `@registered`.
         """
         fields: dict[str, Any] = {"kind": kind, "text": text, "question": question}
         fields |= (options or JobOptions()).model_dump(exclude_defaults=True, exclude_none=True)
@@ -90,7 +93,7 @@ class Client:
             parts += [_part("file", source, files) for source in sources]
             parts += [_part("reference", archive, files) for archive in reference_archives]
             headers = {"Idempotency-Key": quote(idempotency_key)} if idempotency_key else {}
-            return self._ask(api.JobView, "POST", "/v1/jobs", files=parts, headers=headers)
+            return self._upload("/v1/jobs", parts, data or {}, headers)
 
     def demo(self, options: JobOptions | None = None) -> api.JobView:
         """Start the bundled example, which replays recorded replies and needs no model."""
@@ -182,6 +185,7 @@ class Client:
         max_calls: int | None = None,
         max_cost: float | None = None,
         review: bool | None = None,
+        data: Data | None = None,
     ) -> api.JobView:
         """Start a new job that reuses this one's finished work.
 
@@ -189,7 +193,7 @@ class Client:
         stopped. An option that is left out stays as it was.
         """
         fields = {"model": model, "max_calls": max_calls, "max_cost": max_cost, "review": review}
-        return self._post(job, "fork", api.Fork, start=start, plan=plan, **fields)
+        return self._post(job, "fork", api.Fork, data, start=start, plan=plan, **fields)
 
     def delete(self, job: str) -> None:
         """Erase the job and its files for good."""
@@ -258,12 +262,27 @@ class Client:
         """Raise `Unavailable` unless the gateway, its log and its store answer."""
         self._get("GET", "/readyz")
 
-    def _post(self, job: str, route: str, kind: type[BaseModel], **fields: object) -> api.JobView:
+    def _post(
+        self, job: str, route: str, kind: type[BaseModel], data: Data | None = None, **fields: Any
+    ) -> api.JobView:
         try:
-            body = kind(**fields).model_dump(mode="json")
+            body = kind(**fields).model_dump(mode="json", exclude={"data"})
         except ValidationError as error:
             raise InputError(f"Bad request. {api.explain(error.errors())}") from None
+        if data:
+            request: FormPart = ("request", (None, json.dumps(body).encode()))
+            return self._upload(_route(job, route), [request], data, {})
         return self._ask(api.JobView, "POST", _route(job, route), json=body)
+
+    def _upload(
+        self, route: str, parts: list[FormPart], data: Data, headers: dict[str, str]
+    ) -> api.JobView:
+        # The gateway answers only once it has stored the data, which may be gigabytes.
+        slow = {"params": {"data": "true"}, "timeout": httpx.Timeout(3600, connect=10)}
+        with ExitStack() as opened:
+            files = [*parts, *data_parts(data, opened)]
+            details = {"files": files, "headers": headers} | (slow if data else {})
+            return self._ask(api.JobView, "POST", route, **details)
 
     def _ask(self, kind: type[M], method: str, route: str, **details: Any) -> M:
         return self._parse(kind, self._get(method, route, **details))

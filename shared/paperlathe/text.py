@@ -13,10 +13,9 @@ _COLOUR = re.compile(r"\x1b\[[\d;]*m")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]")
 
 
-def decode(data: bytes, declared: str | None = None) -> str:
-    """The text in NFC with `\\n` line ends.
+def encoding_of(data: bytes, declared: str | None = None) -> str:
+    """chardet reads a byte order mark, an HTML or XML declaration and Python's coding line.
 
-    chardet itself reads a byte order mark, an HTML or XML declaration and Python's coding line.
     `declared` is an encoding that is named elsewhere, such as in an HTTP header.
     """
     import chardet  # On use, since the client and most commands decode nothing.
@@ -33,7 +32,12 @@ def decode(data: bytes, declared: str | None = None) -> str:
         prefer_superset=True,
         no_match_encoding="utf-8",
     )
-    text = data.decode(found["encoding"] or "utf-8", errors="replace")
+    return found["encoding"] or "utf-8"
+
+
+def decode(data: bytes, declared: str | None = None) -> str:
+    """The text in NFC with `\\n` line ends."""
+    text = data.decode(encoding_of(data, declared), errors="replace")
     text = re.sub(r"\r+\n|[\r\u2028\u2029]", "\n", text).replace("\ufeff", "").rstrip("\x1a\x00")
     return unicodedata.normalize("NFC", _COLOUR.sub("", text))
 

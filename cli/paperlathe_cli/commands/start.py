@@ -14,8 +14,10 @@ from paperlathe.api import explain
 from paperlathe.client import Attachment
 from paperlathe.demo import DEMO_MODEL
 from paperlathe.errors import InputError
+from paperlathe.net.data_upload import Data
 from paperlathe.net.transfer import open_source, source_of
 from paperlathe.request import Effort, JobKind, JobOptions, License
+from paperlathe_cli.data_flag import data_option
 from paperlathe_cli.flags import Command, Flags, job_flags, offline_option, review_option
 from paperlathe_cli.follow import check_out_folder, follow_to_end
 from paperlathe_cli.session import Session, open_session
@@ -60,6 +62,7 @@ def _starts_a_job(command: Command) -> Command:
 
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
+@data_option
 @instructions_option
 @reference_option
 @click.option(
@@ -162,6 +165,7 @@ def _submit(
     sources: Sequence[Attachment],
     question: str = "",
     references: Sequence[str] = (),
+    data: Data | None = None,
     **given: Any,
 ) -> int:
     urls = [reference for reference in references if "://" in reference]
@@ -172,6 +176,11 @@ def _submit(
     except ValidationError as error:
         raise InputError(f"Bad option. {explain(error.errors())}") from None
     view = session.client.submit(
-        *sources, kind=kind, question=question, options=options, reference_archives=archives
+        *sources,
+        kind=kind,
+        question=question,
+        options=options,
+        reference_archives=archives,
+        data=data,
     )
     return follow_to_end(session, view)

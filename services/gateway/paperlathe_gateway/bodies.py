@@ -7,9 +7,9 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, Headers
 from starlette.requests import Request
 
-from paperlathe.api import Submission
+from paperlathe.api import Fork, Submission
 from paperlathe.errors import InputError
-from paperlathe_gateway.submission import Upload
+from paperlathe_gateway.supplied_data import Upload
 
 M = TypeVar("M", bound=BaseModel)
 MAX_FILES = 500
@@ -21,9 +21,13 @@ def media_type(headers: Headers) -> str:
 
 
 async def read_json(request: Request, kind: type[M]) -> M:
+    return _parse_json(await request.body(), kind)
+
+
+def _parse_json(body: str | bytes, kind: type[M]) -> M:
     """Pydantic's own parser refuses what `json` lets in and nothing can store: half a character."""
     try:
-        return kind.model_validate_json(await request.body() or b"{}", strict=True, by_name=False)
+        return kind.model_validate_json(body or b"{}", strict=True, by_name=False)
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
 
@@ -37,6 +41,8 @@ def read_form(form: FormData) -> tuple[Submission, list[Upload | str], list[Uplo
         # A browser sends every input of a form, the blank ones too.
         if not (value if isinstance(value, str) else value.filename or value.size):
             continue
+        if name == "data" and not isinstance(value, str):
+            continue
         if (name in ("file", "reference")) == isinstance(value, str):
             raise InputError(
                 f"`{name[:40]}` was sent the wrong way: `file` and `reference` take uploads "
@@ -46,7 +52,7 @@ def read_form(form: FormData) -> tuple[Submission, list[Upload | str], list[Uplo
             (attached if name == "file" else archives).append(
                 Upload(value.filename or "", value.file)
             )
-        elif name in ("url", "references"):
+        elif name in ("url", "data", "references"):
             fields.setdefault(name, []).append(value)
             attached += [value] if name == "url" else []
         else:
@@ -55,3 +61,18 @@ def read_form(form: FormData) -> tuple[Submission, list[Upload | str], list[Uplo
         return Submission.model_validate(fields).model_copy(update={"url": []}), attached, archives
     except ValidationError as error:
         raise RequestValidationError(error.errors()) from None
+
+
+def read_fork_form(form: FormData) -> Fork:
+    """The field `request` has what would otherwise be the JSON body."""
+    body = form.get("request", "")
+    if not isinstance(body, str) or set(form) - {"request", "data"}:
+        raise InputError("A fork's form takes `request`, which is JSON text, and `data`.")
+    fork = _parse_json(body, Fork)
+    registered = [each for each in form.getlist("data") if isinstance(each, str) and each]
+    return fork.model_copy(update={"data": [*fork.data, *registered]})
+
+
+def data_uploads(form: FormData) -> list[Upload]:
+    files = (each for each in form.getlist("data") if not isinstance(each, str))
+    return [Upload(each.filename or "", each.file) for each in files if each.filename or each.size]

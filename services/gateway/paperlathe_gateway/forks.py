@@ -1,6 +1,7 @@
 """Making a new job from another's work."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
 from paperlathe.api import Fork, JobView
@@ -15,13 +16,17 @@ from paperlathe_gateway.allowance import check_choice, room_for
 from paperlathe_gateway.inheritance import STAGES, inherit, precedes
 from paperlathe_gateway.jobs import Caller, read_job
 from paperlathe_gateway.review import check_plan
+from paperlathe_gateway.supplied_data import Upload, receive_data
 
 COPIES_AT_ONCE = 8
 
 
-async def fork_job(caller: Caller, job_id: str, asked: Fork) -> JobView:
+async def fork_job(
+    caller: Caller, job_id: str, asked: Fork, data_files: Sequence[Upload] = ()
+) -> JobView:
     parent, state = await caller.find(job_id)
     await _check(asked, parent, state)
+    data = await receive_data(parent.settings, asked.data, data_files)
     # A plan that is handed in takes the place of planning, and the steps that it leaves alone stay.
     start = None if asked.plan and asked.start == "plan" else asked.start
     records = [r for r in await caller.backends.log.read(job_id) if r.seq <= state.seq]
@@ -32,9 +37,11 @@ async def fork_job(caller: Caller, job_id: str, asked: Fork) -> JobView:
     async with room_for(caller, fork.id), creating(caller.backends, fork.id):
         await _copy_blobs(caller, parent, fork)
         await _copy_checkpoints(parent, fork, state, start)
+        await data.store(fork)
+        supplied = data.replacing(state.request.data)
         event = Forked(
             owner=caller.owner,
-            request=_request_of(asked, state, plan),
+            request=_request_of(asked, state, plan).model_copy(update={"data": supplied}),
             parent=job_id,
             title=state.title,
             document=state.document if precedes("ingest", start) else None,

@@ -5,13 +5,14 @@ import re
 import time
 from collections.abc import Callable
 
-from starlette.datastructures import Headers
+from starlette.datastructures import Headers, QueryParams
 from starlette.exceptions import HTTPException
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from paperlathe.api import LOCAL_OWNER, Throttled, Unauthorized
 from paperlathe.errors import InputError, PaperlatheError
 from paperlathe.formats import digest_of
+from paperlathe.net.data_upload import data_bytes, too_much_data
 from paperlathe.net.transfer import is_loopback, too_large, upload_bytes
 from paperlathe.settings import Settings
 from paperlathe_gateway.bodies import FORM, media_type
@@ -114,7 +115,11 @@ def _capped(receive: Receive, scope: Scope, settings: Settings) -> Receive:
     headers = Headers(scope=scope)
     uploads = (scope["method"], scope["path"], media_type(headers)) == ("POST", "/v1/jobs", FORM)
     left, refusal = upload_bytes(settings) + FRAMING_BYTES, too_large(settings)
-    if left > JSON_BYTES and not uploads:
+    # Only a request that announces data may be as large as data is.
+    announces_data = QueryParams(scope["query_string"]).get("data") == "true"
+    if announces_data and media_type(headers) == FORM:
+        left, refusal = left + data_bytes(settings), too_much_data(settings)
+    elif left > JSON_BYTES and not uploads:
         left, refusal = JSON_BYTES, "The body is over 8 MB. Upload a large source as a `file`."
     length = headers.get("content-length", "")
     if length.isdecimal() and int(length) > left:

@@ -53,8 +53,29 @@ def submission_body() -> dict[str, Any]:
     for name, description in [("file", "A source."), ("reference", "Reference code, as a tar.")]:
         form["properties"][name] = {"type": "array", "items": BINARY, "description": description}
     extra = json_body(Submission, {"kind": "spec", "text": "A command that counts words."})
+    return _with_form(extra, form)
+
+
+def fork_body() -> dict[str, Any]:
+    request = {"type": "string", "description": "What would otherwise be the JSON body."}
+    form = {"type": "object", "properties": {"request": request}, "additionalProperties": False}
+    return _with_form(json_body(Fork, {"from": "plan", "review": True}, required=False), form)
+
+
+def _with_form(extra: dict[str, Any], form: dict[str, Any]) -> dict[str, Any]:
+    form["properties"]["data"] = {
+        "type": "array",
+        "items": BINARY,
+        "description": "A data file whose file name is NAME/PATH, or the text NAME=@registered.",
+    }
     extra["requestBody"]["content"]["multipart/form-data"] = {"schema": form}
-    return extra
+    announcement = {
+        "name": "data",
+        "in": "query",
+        "schema": {"type": "string"},
+        "description": "`true` lets the form be as large as the limit on data.",
+    }
+    return extra | {"parameters": [announcement]}
 
 
 def document_of(app: FastAPI) -> dict[str, Any]:

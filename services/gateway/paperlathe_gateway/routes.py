@@ -11,9 +11,25 @@ from paperlathe.events import Record
 from paperlathe.report import Report
 from paperlathe_gateway import jobs, rendering, results, review
 from paperlathe_gateway.allowance import offer_of
-from paperlathe_gateway.bodies import FORM, MAX_FILES, media_type, read_form, read_json
+from paperlathe_gateway.bodies import (
+    FORM,
+    MAX_FILES,
+    data_uploads,
+    media_type,
+    read_fork_form,
+    read_form,
+    read_json,
+)
 from paperlathe_gateway.forks import fork_job
-from paperlathe_gateway.openapi import binary, json_body, problems, schema, submission_body
+from paperlathe_gateway.guard import JSON_BYTES
+from paperlathe_gateway.openapi import (
+    binary,
+    fork_body,
+    json_body,
+    problems,
+    schema,
+    submission_body,
+)
 from paperlathe_gateway.stream import is_last, stream_events
 from paperlathe_gateway.submission import submit
 
@@ -64,7 +80,7 @@ async def submit_job(
         view = await submit(caller, await read_json(request, api.Submission), (), (), key)
     elif sent == FORM:
         async with request.form(max_files=MAX_FILES) as form:
-            view = await submit(caller, *read_form(form), key)
+            view = await submit(caller, *read_form(form), key, data_uploads(form))
     else:
         raise HTTPException(415, "Send application/json or multipart/form-data.")
     return _located(view, response)
@@ -145,13 +161,18 @@ async def cancel_job(caller: Caller, id: str) -> api.JobView:
 @job_router.post(
     "/fork",
     status_code=202,
-    responses=problems(409, 413),
-    openapi_extra=json_body(api.Fork, {"from": "plan", "review": True}, required=False),
+    responses=problems(400, 409, 413),
+    openapi_extra=fork_body(),
 )
 async def fork(caller: Caller, request: Request, response: Response, id: str) -> api.JobView:
     """Start a new job from one that has ended or awaits review."""
     await caller.find(id)
-    return _located(await fork_job(caller, id, await read_json(request, api.Fork)), response)
+    if media_type(request.headers) == FORM:
+        async with request.form(max_files=MAX_FILES, max_part_size=JSON_BYTES) as form:
+            view = await fork_job(caller, id, read_fork_form(form), data_uploads(form))
+    else:
+        view = await fork_job(caller, id, await read_json(request, api.Fork))
+    return _located(view, response)
 
 
 @job_router.get(

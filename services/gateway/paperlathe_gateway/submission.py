@@ -6,9 +6,7 @@ import io
 import re
 import shutil
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
 
 from paperlathe.api import JobView, Submission
 from paperlathe.demo import DEMO_MODEL, DEMO_PAPER
@@ -23,16 +21,11 @@ from paperlathe.runtime.job import new_job_id
 from paperlathe.runtime.scratch import scratch_folder
 from paperlathe_gateway.allowance import check_choice, room_for
 from paperlathe_gateway.jobs import Caller, read_job
+from paperlathe_gateway.supplied_data import ReceivedData, Upload, receive_data
 
 NAME_CHARS = 200
 WEB_URL = re.compile(r"https?://[^\s/@]{1,300}(/\S{0,1700})?", re.IGNORECASE)
 CREDENTIALS = re.compile(r"://[^/?#]*@")
-
-
-@dataclass(frozen=True)
-class Upload:
-    name: str
-    content: IO[bytes]
 
 
 async def submit(
@@ -41,6 +34,7 @@ async def submit(
     attached: Sequence[Upload | str] = (),
     archives: Sequence[Upload] = (),
     idempotency_key: str | None = None,
+    data_files: Sequence[Upload] = (),
 ) -> JobView:
     """`attached` is further files and URLs, in the order in which they are to be read."""
     settings = caller.backends.settings
@@ -49,22 +43,26 @@ async def submit(
         asked, sources = _demo(asked, sources)
     check_choice(asked, settings)
     _check(asked, sources)
+    data = await receive_data(settings, asked.data, data_files)
+    if data.supplied and asked.kind != "paper":
+        raise InputError("Only a job of kind `paper` runs experiments. Leave `data` out.")
     with scratch_folder() as folder:
         request = JobRequest(
             kind=asked.kind,
             question=asked.question.strip(),
             sources=await asyncio.to_thread(_stage, sources, folder),
             reference_archives=await asyncio.to_thread(_stage, archives, folder),
+            data=data.supplied,
             options=JobOptions.model_validate(asked.model_dump()),
         )
         blobs = list(folder.iterdir())
         if sum(blob.stat().st_size for blob in blobs) > upload_bytes(settings):
             raise LimitExceeded(too_large(settings))
-        return await _create(caller, request, blobs, idempotency_key)
+        return await _create(caller, request, blobs, data, idempotency_key)
 
 
 async def _create(
-    caller: Caller, request: JobRequest, blobs: Sequence[Path], key: str | None
+    caller: Caller, request: JobRequest, blobs: Sequence[Path], data: ReceivedData, key: str | None
 ) -> JobView:
     job_id = digest_of(repr((caller.owner, key)).encode())[:24] if key else new_job_id()
     job = caller.backends.job(job_id)
@@ -73,6 +71,7 @@ async def _create(
         async with room_for(caller, job_id), creating(caller.backends, job_id):
             for blob in blobs:
                 await caller.backends.store.put_file(job_id, blob)
+            await data.store(job)
             await job.publish(Submitted(owner=caller.owner, request=request))
         state = await job.state()
     if state.deleted:

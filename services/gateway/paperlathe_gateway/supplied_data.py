@@ -1,7 +1,6 @@
 """Checking the data sets and models that come with a request, and storing them."""
 
 import asyncio
-import hashlib
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,8 @@ from pathlib import PurePosixPath
 from typing import IO, BinaryIO, cast
 
 from paperlathe.errors import InputError, LimitExceeded
-from paperlathe.net.transfer import DATA_FILES, checked_data_name, data_bytes, too_much_data
+from paperlathe.formats import digest_of_file
+from paperlathe.net.data_upload import DATA_FILES, checked_data_name, data_bytes, too_much_data
 from paperlathe.request import SuppliedData
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
@@ -49,8 +49,7 @@ async def receive_data(
     for upload in uploads:
         name, _, path = upload.name.partition("/")
         upload.content.seek(0)
-        stream = cast(BinaryIO, upload.content)
-        blob = (await asyncio.to_thread(hashlib.file_digest, stream, "sha256")).hexdigest()  # type: ignore[arg-type]
+        blob = await asyncio.to_thread(digest_of_file, upload.content)
         size += upload.content.tell()
         each = SuppliedData(name=checked_data_name(name), path=_checked_path(path), blob=blob)
         received.supplied.append(each)

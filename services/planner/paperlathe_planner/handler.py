@@ -21,6 +21,7 @@ from paperlathe_planner.estimate import estimate
 from paperlathe_planner.planning import make_plan, revise_plan
 from paperlathe_planner.research_planning import plan_research, revise_research
 from paperlathe_planner.sandbox_check import wait_for_sandbox
+from paperlathe_planner.supplied_data import warn_of_unused_data
 from paperlathe_planner.transcription import transcribe
 
 
@@ -78,6 +79,8 @@ async def on_step_done(event: StepDone, job: Job) -> None:
 
 async def _propose(job: Job, number: int, plan: CodePlan | ResearchPlan) -> None:
     state = await job.live_state()
+    if isinstance(plan, CodePlan):
+        await warn_of_unused_data(job, state.request, plan)
     calls, cost = await estimate(job, plan)
     await job.publish(
         PlanProposed(

@@ -24,6 +24,7 @@ from paperlathe_planner.grounding import Extracted, Grounding
 from paperlathe_planner.outline import PlanReader, as_reply
 from paperlathe_planner.requirements import PROMPTS, extract
 from paperlathe_planner.schedule import levels
+from paperlathe_planner.supplied_data import data_parts, describe_data
 
 DEPENDENCY_ROUNDS = 2
 
@@ -32,8 +33,10 @@ async def make_plan(job: Job) -> CodePlan:
     state = await job.live_state()
     document = await job.load(Document, state.document)
     key = PlanningKey.of(state.document, state.segments, state.request.options.instructions)
+    if data := await describe_data(job, state.request):
+        key = key.narrowed(data)
     await job.progress("requirements", "Reading the document")
-    found = await extract(job, state, document, key)
+    found = await extract(job, state, document, key, data_parts(data, for_plan=False))
     found.requirements = [
         each.model_copy(update={"id": f"R{n}"}) for n, each in enumerate(found.requirements, 1)
     ]
@@ -43,7 +46,7 @@ async def make_plan(job: Job) -> CodePlan:
     reader = PlanReader(found, job.settings, needs_experiment=paper is not None, paper=paper)
     model = await PlanningKey.of(key, found).model(job, "plan")
     planner = _Planner(job, state.request, without_results(document, found.claims), model, reader)
-    return await planner.plan("outline", [])
+    return await planner.plan("outline", data_parts(data, for_plan=True))
 
 
 async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePlan:
@@ -62,6 +65,7 @@ async def revise_plan(job: Job, plan: CodePlan, decision: PlanDecided) -> CodePl
     )
     aside = [document.by_id[each.block] for each in plan.set_aside if each.block in document.by_id]
     extra = [Part(f"# Set aside so far\n\n{with_ids(aside)}", drop=1000)] if aside else []
+    extra += data_parts(await describe_data(job, state.request), for_plan=True)
     planner = _Planner(job, state.request, without_results(document, plan.claims), model, reader)
     return await planner.plan(f"revision{decision.round}", [*extra, Part(revision)])
 

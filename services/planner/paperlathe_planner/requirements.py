@@ -32,7 +32,9 @@ class Reconciliation(BaseModel):
     conflicts: list[str] = []
 
 
-async def extract(job: Job, state: JobState, document: Document, key: PlanningKey) -> Extracted:
+async def extract(
+    job: Job, state: JobState, document: Document, key: PlanningKey, notes: Sequence[Part] = ()
+) -> Extracted:
     """The split depends on what this process has learnt of the model's window.
 
     So it is among the inputs that key the replies, or another worker could take the reply about
@@ -46,7 +48,7 @@ async def extract(job: Job, state: JobState, document: Document, key: PlanningKe
     window = await (await _model(job, key)).window("planner")
     parts = _packed(runs, min(PART_TOKENS, window * 2 // 3))
     model = await _model(job, key, *(part[0].id for part in parts[1:]))
-    reader = _Reader(job, state, document, model, whole=len(parts) == 1)
+    reader = _Reader(job, state, document, model, notes, whole=len(parts) == 1)
     found = await reader.read_all([(f"part{n}", part) for n, part in enumerate(parts, 1)])
     if not found.requirements:
         raise BadReply(
@@ -81,10 +83,17 @@ def _packed(runs: list[list[Block]], budget: int) -> list[list[Block]]:
 
 class _Reader:
     def __init__(
-        self, job: Job, state: JobState, document: Document, model: Model, *, whole: bool
+        self,
+        job: Job,
+        state: JobState,
+        document: Document,
+        model: Model,
+        notes: Sequence[Part],
+        *,
+        whole: bool,
     ) -> None:
         self.job, self.request, self.document, self.model = job, state.request, document, model
-        self.whole = whole
+        self.notes, self.whole = notes, whole
 
     async def read_all(self, parts: Sequence[tuple[str, list[Block]]]) -> Extracted:
         found = Extracted()
@@ -116,7 +125,13 @@ class _Reader:
         figures = await figure_parts(self.job, method_figures(blocks), drop=2)
         return Prompt(
             PROMPTS.render(f"requirements_{self.request.kind}"),
-            [Part(f"<document>\n{with_ids(blocks)}</document>"), *doubtful, *figures, Part(task)],
+            [
+                Part(f"<document>\n{with_ids(blocks)}</document>"),
+                *doubtful,
+                *figures,
+                *self.notes,
+                Part(task),
+            ],
         )
 
 

@@ -3,11 +3,13 @@
 import asyncio
 
 from paperlathe.errors import InputError
+from paperlathe.model import Part
 from paperlathe.plan import CodePlan
 from paperlathe.request import JobRequest
 from paperlathe.resources.description import describe
 from paperlathe.resources.supplied import open_supplied
 from paperlathe.runtime.job import Job
+from paperlathe_planner.requirements import PROMPTS
 
 
 async def describe_data(job: Job, request: JobRequest) -> dict[str, str]:
@@ -22,6 +24,11 @@ async def describe_data(job: Job, request: JobRequest) -> dict[str, str]:
             await job.warn(f"--data {name} cannot be used. {error}")
             described[name] = "- Its files could not be read. Expect the usual form of this data."
     return described
+
+
+def data_parts(described: dict[str, str], *, for_plan: bool) -> list[Part]:
+    text = PROMPTS.render("supplied_data", data=described, for_plan=for_plan)
+    return [Part(text)] if described else []
 
 
 async def warn_of_unused_data(job: Job, request: JobRequest, plan: CodePlan) -> None:

@@ -82,16 +82,17 @@ class _File:
 
     def lines(self) -> Iterator[str]:
         with self.path.open(encoding=self.encoding, errors="surrogateescape") as file:
-            number = 0
+            number = 1
             try:
-                for number, line in enumerate(iter(lambda: file.readline(LONGEST_LINE), ""), 1):
+                while line := file.readline(LONGEST_LINE):
                     line = line.strip("\ufeff\x1a\x00")
                     if "\x00" in line or len(line.encode()) >= LONGEST_LINE:
                         raise UnicodeError
                     yield unicodedata.normalize("NFC", line)
+                    number += 1
             except UnicodeError:
                 what = "this is not text in one encoding. Save the file again as CSV in UTF-8"
-                raise self.refusal(max(number, 1), what) from None
+                raise self.refusal(number, what) from None
 
     def rows(self, strict: bool = True) -> Iterator[Row]:
         """Those that are not blank."""

@@ -65,4 +65,6 @@ def _sample(found: Inspection) -> Iterator[str]:
     if found.format.startswith("ARFF"):
         lines = [line for line in lines if not line.startswith("%")]
     most = LINES_SHOWN if found.tables and "ARFF" not in found.format else ARFF_LINES_SHOWN
-    yield from (f"    | {line[:LINE_CHARS]}{'…' * (len(line) > LINE_CHARS)}" for line in lines[:most])
+    yield from (
+        f"    | {line[:LINE_CHARS]}{'…' * (len(line) > LINE_CHARS)}" for line in lines[:most]
+    )

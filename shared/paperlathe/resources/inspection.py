@@ -14,7 +14,7 @@ import zipfile
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain, islice, pairwise
 from pathlib import Path
 from typing import IO, cast
 
@@ -189,7 +189,7 @@ def _delimited(rows: Iterator[list[str]]) -> list[Table]:
     table.may_count_header = header is None
     table.has_index |= len(head) > 9 and all(
         a[0].isdecimal() and b[0] == str(int(a[0]) + 1)
-        for a, b in zip(head[1:], head[2:], strict=False)
+        for a, b in pairwise(head[1:])
     )
     said = {True: "a header row", False: "no header row", None: "the first row may be a header"}
     table.details = said[header]

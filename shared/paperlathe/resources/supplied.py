@@ -13,6 +13,7 @@ from paperlathe.formats import identity_of
 from paperlathe.request import SuppliedData
 from paperlathe.resources.cache import Entry, ResourceCache, files_in, stamp_of
 from paperlathe.resources.clean_csv import clean_csv
+from paperlathe.resources.unpacking import unpack_lone_archive
 from paperlathe.runtime.job import Job, persist
 from paperlathe.runtime.store.folder import FolderStore
 from paperlathe.settings import Settings
@@ -32,7 +33,9 @@ async def open_supplied(
     if name := supplied[0].registered:
         files = await asyncio.to_thread(_registered_files, job.settings, name)
         stamp = await asyncio.to_thread(stamp_of, files)
-        return cache.open(f"@{name}", stamp, partial(asyncio.to_thread, _copy_in, files))
+        return cache.open(
+            f"@{name}", stamp, partial(asyncio.to_thread, _copy_in, job.settings, files)
+        )
     source = identity_of(sorted((each.path, each.blob) for each in supplied))
     return cache.open(source, None, partial(_take_from_store, job, supplied))
 
@@ -47,11 +50,11 @@ def _registered_files(settings: Settings, name: str) -> dict[str, Path]:
     return {path.name: path} if path.is_file() else {each: path / each for each in files_in(path)}
 
 
-def _copy_in(files: dict[str, Path], folder: Path) -> None:
+def _copy_in(settings: Settings, files: dict[str, Path], folder: Path) -> None:
     for name, path in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(path, folder / name)
-    _tidy(folder)
+    _tidy(folder, settings)
 
 
 async def _take_from_store(job: Job, supplied: Sequence[SuppliedData], folder: Path) -> None:
@@ -65,11 +68,12 @@ async def _take_from_store(job: Job, supplied: Sequence[SuppliedData], folder: P
                 path.hardlink_to(store.path_of(job.id, each.blob))
                 continue
         await persist(partial(store.get_file, job.id, each.blob, path), job.patience)
-    await asyncio.to_thread(_tidy, folder)
+    await asyncio.to_thread(_tidy, folder, job.settings)
 
 
-def _tidy(folder: Path) -> None:
+def _tidy(folder: Path, settings: Settings) -> None:
     """No file is changed in place, since it may be the store's own."""
+    unpack_lone_archive(folder, settings)
     clean = folder.parent / "clean"
     for name in files_in(folder):
         if name.lower().endswith((".csv", ".tsv")):

@@ -25,6 +25,7 @@ from paperlathe.settings.mining import MiningSettings
 from paperlathe.settings.model import ModelSettings
 from paperlathe.settings.reading import ReadingSettings
 from paperlathe.settings.research import ResearchSettings
+from paperlathe.settings.resources import ResourceSettings
 from paperlathe.settings.sandbox import SandboxSettings
 from paperlathe.text import decode
 
@@ -50,6 +51,7 @@ class Settings(
     MiningSettings,
     CodingSettings,
     ExperimentSettings,
+    ResourceSettings,
     SandboxSettings,
     ResearchSettings,
     BaseSettings,

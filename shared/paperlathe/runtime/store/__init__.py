@@ -16,6 +16,9 @@ class Store(Protocol):
     async def put_file(self, job: str, path: Path) -> str:
         """The same for a file, which is never held in memory whole."""
 
+    async def put_stream(self, job: str, source: BinaryIO) -> str:
+        """The same for an open file, from its start."""
+
     async def get(self, job: str, digest: str) -> bytes: ...
 
     async def get_file(self, job: str, digest: str, path: Path) -> None: ...

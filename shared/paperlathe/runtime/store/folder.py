@@ -30,7 +30,15 @@ class FolderStore:
 
     async def put_file(self, job: str, path: Path) -> str:
         with path.open("rb") as source:
-            return await self._run(lambda: self._write(job, source))
+            return await self.put_stream(job, source)
+
+    async def put_stream(self, job: str, source: BinaryIO) -> str:
+        source.seek(0)
+        return await self._run(lambda: self._write(job, source))
+
+    def path_of(self, job: str, digest: str) -> Path:
+        """For a hard link, which spares a copy. The file must never be changed."""
+        return self._folder(job) / checked_name(digest)
 
     async def get(self, job: str, digest: str) -> bytes:
         def read() -> bytes:

@@ -1,7 +1,6 @@
 """The cluster's store: `jobs/<id>/<sha256>` in a bucket of MinIO or any S3."""
 
 import asyncio
-import hashlib
 import io
 import shutil
 import time
@@ -20,7 +19,7 @@ from minio.credentials.providers import Provider, StaticProvider
 from minio.error import MinioException, S3Error
 
 from paperlathe.errors import InputError, Unavailable
-from paperlathe.formats import digest_of
+from paperlathe.formats import digest_of, digest_of_file
 from paperlathe.names import DIGEST, SLOT, TOKEN, checked_job, checked_name
 from paperlathe.runtime.store import no_such_blob
 from paperlathe.runtime.store.role import role_credentials
@@ -46,10 +45,15 @@ class S3Store:
         return digest
 
     async def put_file(self, job: str, path: Path) -> str:
+        with path.open("rb") as source:
+            return await self.put_stream(job, source)
+
+    async def put_stream(self, job: str, source: BinaryIO) -> str:
         def upload() -> str:
-            with path.open("rb") as source:
-                digest = hashlib.file_digest(source, "sha256").hexdigest()
-            self._client.fput_object(self._bucket, _name(job, digest), str(path))
+            source.seek(0)
+            digest, size = digest_of_file(source), source.seek(0, io.SEEK_END)
+            source.seek(0)
+            self._client.put_object(self._bucket, _name(job, digest), source, size)
             return digest
 
         return await self._run(upload)
