@@ -188,8 +188,7 @@ def _delimited(rows: Iterator[list[str]]) -> list[Table]:
     table = _table(chain(head[bool(header) :], rows), head[0] if header else [], len(head[0]))
     table.may_count_header = header is None
     table.has_index |= len(head) > 9 and all(
-        a[0].isdecimal() and b[0] == str(int(a[0]) + 1)
-        for a, b in pairwise(head[1:])
+        a[0].isdecimal() and b[0] == str(int(a[0]) + 1) for a, b in pairwise(head[1:])
     )
     said = {True: "a header row", False: "no header row", None: "the first row may be a header"}
     table.details = said[header]
