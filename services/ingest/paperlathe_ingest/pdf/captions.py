@@ -21,6 +21,12 @@ START = re.compile(
 )
 # Authors rename the algorithm box: `Protocol 1`, `Subroutine 2`.
 RENAMED = re.compile(r"((?:[A-Z][a-z]+ ){1,2}\d+)[:.]? \S")
+FLUSH = 0.3
+"""In ems: lines that start this close together have one margin."""
+SAME_TYPE = 0.05
+"""In ems: sizes that differ by more are two sizes of type."""
+FULL_SHARE = 0.7
+"""A caption that fills less of a column than this had room for more."""
 VERBS = re.compile(r"所示|显示|给出|展示|列出|表明|可以|[中是为的]")
 
 
@@ -101,6 +107,14 @@ def _follow(sheet: Sheet, first: list[Line], starts: list[Line]) -> list[Line]:
     return lines
 
 
+def _starts_float(sheet: Sheet, caption: Box, last: Line, line: Line) -> bool:
+    """After a whole sentence, a caption goes on only in its own type, and flush or for want of
+    room. Anything else is a group head close under it."""
+    flush = abs(line.x0 - last.x0) < FLUSH * last.size
+    full = caption.width > FULL_SHARE * min(column.width for column in sheet.columns)
+    return abs(line.size - last.size) > SAME_TYPE * last.size or not (flush or full)
+
+
 def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line]:
     last, box = lines[-1], around(lines)
     bare = len(lines) == 1 and last.width < 7 * last.size and last.plain.isupper()
@@ -119,6 +133,8 @@ def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line
     if ruled or not same or line.widest_gap > 2.2 * line.size:
         return []
     centred = abs(line.x - last.x) < last.size
+    if last.plain.endswith(".") and not bare and _starts_float(sheet, box, last, line):
+        return []
     wrapped = last.x1 > max(box.x1, line.x1) - 5 * last.size and last.width > 8 * last.size
     titled = bare or (centred and line.plain.isupper())
     fits = box.spans(line, 4 * last.size)

@@ -207,19 +207,20 @@ class Walk:
         if strip.phrases[0].plain[:3] in ("(a)", "(b)", "(c)", "(d)"):
             return True
         inset = strip.x0 - table.x0 > SHORTEST_RULE * strip.phrases[0].size and table.spans(strip)
-        close = strip.y_gap(last) < DOUBLE_RULE * strip.phrases[0].size
+        close = strip.y_gap(last) < LOOSE_GAP * strip.phrases[0].size
         closed = last.kind == "rule" and last.width > 0.95 * table.width and len(kept) > 1
         return inset and close and not closed
 
 
 def _lines_up(strip: Strip, rows: Sequence[Strip], size: float) -> bool:
-    """Whether a line keeps within the rows before it, as a heading or an equation does not."""
+    """Whether a line goes with the rows before it, as a heading or an equation does not."""
     table = around(rows)
     line = join_lines(strip.phrases)
     cells = [around(group) for group in split_at_gaps(line.glyphs, PHRASE_GAP * line.size)]
     usual = max(phrase.size for row in rows for phrase in row.phrases)
     heading = len(cells) == 2 and (line.size > 1.05 * usual or HEADING.match(line.plain))
-    return table.spans(strip, 0.25 * table.width) and not (heading and cells[0].width < 3 * size)
+    within = 2 * sum(cell.x_gap(table) < 0 for cell in cells) >= len(cells) or len(rows) == 1
+    return within and not (heading and cells[0].width < 3 * size)
 
 
 def _extent(strips: Sequence[Strip]) -> Extent:

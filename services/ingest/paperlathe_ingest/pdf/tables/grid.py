@@ -27,6 +27,7 @@ from paperlathe_ingest.pdf.tables.wraps import Wraps
 from paperlathe_ingest.pdf.words import Vocabulary
 
 WORD = re.compile(r"[^\W\d_]{3}")
+SCRIPTED_SPREAD = re.compile(r"(?<=[\d}%])[_^]\{\\pm ?([\d.\\%]+)\}(?![_^])")
 INDENT = 0.3
 """In ems: labels whose left edges differ by more are at different depths."""
 
@@ -114,7 +115,7 @@ class GridReader:
         printed = (glyph.text for line in cell.lines for glyph in line.glyphs)
         if Counter(filter(_is_digit, printed)) - Counter("".join(texts)):
             self.doubts.add("a digit is missing from its cell")
-        return self.vocabulary.join(filter(None, texts))
+        return SCRIPTED_SPREAD.sub(r" \\pm \1", self.vocabulary.join(filter(None, texts)))
 
     def _raw(self, cell: Fragment, depth: int, indent: int) -> RawCell:
         down = cell.bottom - cell.top + 1

@@ -1,8 +1,10 @@
 """Finds the columns that each of a table's heads stands over."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from paperlathe_ingest.pdf.geometry import Box, around
 from paperlathe_ingest.pdf.tables.columns import OFF_LINE, Column, off_centre
@@ -14,6 +16,7 @@ OFF_CENTRE = 1.2
 """A group head further than this from the middle of some columns is not centred over them."""
 AS_CENTRED = 0.2
 """Two groups of columns whose middles differ by less fit a head equally well."""
+SUMMARY = re.compile(r"(avg|average|mean|total|overall|all)\b", re.I)
 
 Span = tuple[int, int]
 """The first and the last of some columns."""
@@ -159,15 +162,18 @@ class Heads:
                 if None in names or len(set(names)) < size or not 1 < len(spans) == len(heads):
                     continue
                 pairs = list(zip(heads, spans, strict=True))
-                if all(self._suits(head, span) for head, span in pairs):
+                if all(self._suits(head, span, stop == width) for head, span in pairs):
                     for head, span in pairs:
                         head.first, head.last = span
                     return True
         return False
 
-    def _suits(self, head: Fragment, span: Span) -> bool:
+    def _suits(self, head: Fragment, span: Span, fills_table: bool) -> bool:
         low, high = self._free(head)
-        return low <= span[0] <= head.first and head.last <= span[1] <= high
+        left, right = map(self._extent, span)
+        flush = abs(head.x0 - left.x0) < AS_CENTRED * head.size
+        placed = fills_table or flush or off_centre(head, left, right) < OFF_CENTRE / 2
+        return placed and low <= span[0] <= head.first and head.last <= span[1] <= high
 
     def _options(self, head: Fragment, line: Row) -> list[Span]:
         """The groups of columns that it is best centred over, or that start where it does."""
@@ -187,8 +193,15 @@ class Heads:
             grouping = repeated or hanging or head.first < head.last
             return [own, (head.first, high)] if grouping and head.first in leaves else [own]
         if head.first == head.last and self.columns[head.first].aligns(head):
-            groups = any(other.first < other.last for other in line)
-            whole = errors.get((1, len(self.columns) - 1), OFF_CENTRE) < best + AS_CENTRED
+            # Other heads on its line that are groups', or as lonely as it is, make it one too.
+            groups = any(other.first < other.last for other in line) or (
+                len(line) > 1
+                and all(b.first - a.last > 2 for a, b in pairwise(line))
+                and line[0].first > 0
+            )
+            whole = any(
+                errors.get(span, OFF_CENTRE) < best + AS_CENTRED for span in self._data(leaves)
+            )
             ruled = self.ruling.parts(head.base, head.base + 2 * head.size, head.x) and leaves
             if self._is_wrapped(head):
                 return [own]
@@ -198,7 +211,17 @@ class Heads:
         if best >= OFF_CENTRE:
             self.guessed |= bool(leaves)
             best = min(errors.values(), default=0)
-        return [own, *(span for span, error in errors.items() if error < best + AS_CENTRED)]
+        spans = [span for span, error in errors.items() if error < best + AS_CENTRED]
+        start, end = self._data(leaves)[-1]
+        # Columns of equal width let a head fit a wider span too, with labels or a total in it.
+        inner = [(first, last) for first, last in spans if start <= first < last <= end]
+        return [own, *(inner or spans)]
+
+    def _data(self, leaves: dict[int, str]) -> list[Span]:
+        """The columns from the first of numbers on, then the same without a summary at the end."""
+        first = next((at for at, c in enumerate(self.columns) if at and c.is_numeric), 1)
+        last = len(self.columns) - 1
+        return [(first, last), (first, last - bool(SUMMARY.match(leaves.get(last, ""))))]
 
     def _needs_no_break(self, head: Fragment) -> bool:
         """Whether it is no first line of the head under it, which is a number or has room."""

@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 from paperlathe_ingest.pdf.tables.columns import Column
-from paperlathe_ingest.pdf.tables.fragments import SAME_LINE, Fragment, add_below
+from paperlathe_ingest.pdf.tables.fragments import SAME_LINE, Fragment, Row, add_below
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 from paperlathe_ingest.pdf.tables.wraps import is_lowered, runs_on
 
@@ -18,6 +18,8 @@ LABEL_LEADING = 1.4
 """The lines of one group label are closer than this."""
 OFF_MIDDLE = 0.55
 """A centred label is this close to the middle of its rows; rules between them shift it."""
+DRIFT = 0.08
+"""For each row. TeX centres a label as if no row were higher than usual."""
 ONE_STEP = 1.4
 """Two rows closer than this many usual steps have no room for a row between them."""
 
@@ -114,7 +116,11 @@ class Groups:
                     joined = self._join_label(inside, band, not numeric[column + 1])
                     kept = [cell for cell in kept if cell not in inside or cell in joined]
                     inside = joined
-                if inside and self._spread(inside, band, is_label, band in groups) and is_label:
+                spread = is_label and self._spread_over_repeats(inside, band, kept)
+                spread = spread or bool(
+                    inside and self._spread(inside, band, is_label, band in groups)
+                )
+                if spread and is_label:
                     groups.update(range(cell.top, cell.bottom + 1) for cell in inside)
         return kept
 
@@ -162,6 +168,25 @@ class Groups:
                 joined.append(cell)
         return joined
 
+    def _spread_over_repeats(self, labels: list[Fragment], band: range, cells: Row) -> bool:
+        """Where the next column names the same rows again, a group starts, if each has a label."""
+        if len(labels) < 2:
+            return False
+        names = [c for c in cells if c.first == labels[0].last + 1 and c.top in band]
+        first = min(names, key=lambda name: name.top, default=None)
+        starts = sorted(name.top for name in names if first and name.plain == first.plain)
+        runs = [range(a, b) for a, b in pairwise([*starts, band.stop])]
+        if len(runs) != len(labels) or starts[0] != band[0] or min(map(len, runs)) < 2:
+            return False
+        pairs = list(zip(labels, runs, strict=True))
+        if not all((label.top + label.bottom) // 2 in run for label, run in pairs):
+            return False
+        if not all(any(map(str.isalnum, label.plain)) for label in labels):
+            return False
+        for label, run in pairs:
+            label.top, label.bottom = run[0], run[-1]
+        return True
+
     def _spread(self, cells: list[Fragment], band: range, is_label: bool, is_group: bool) -> bool:
         between = any(map(self._is_between, cells))
         if not between and not all(any(map(str.isalnum, cell.plain)) for cell in cells):
@@ -198,7 +223,8 @@ class Groups:
             stop = max(after.top + self._is_between(after), cell.top + 1) if after else band.stop
             ends = range(cell.top, stop) if after else band[-1:]
             end = min(ends, key=partial(self._off_middle, cell.middle, start))
-            if start > cell.top + 1 or self._off_middle(cell.middle, start, end) > OFF_MIDDLE:
+            slack = OFF_MIDDLE + DRIFT * (end - start)
+            if start > cell.top + 1 or self._off_middle(cell.middle, start, end) > slack:
                 return []
             spans.append((start, max(start, end)))
             start = min(end + 1, band[-1])
