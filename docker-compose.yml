@@ -12,6 +12,8 @@ x-settings: &settings
   PAPERLATHE_ROLE_MODELS:
   PAPERLATHE_MAX_CALLS:
   PAPERLATHE_MAX_COST:
+  PAPERLATHE_COMPUTE:
+  PAPERLATHE_MAX_COMPUTE:
   PAPERLATHE_MAX_RUNNING_JOBS:
   PAPERLATHE_MAX_UPLOAD_MB:
   PAPERLATHE_RETENTION_DAYS:
@@ -31,7 +33,7 @@ x-model-access: &model-access
   MISTRAL_API_KEY:
   GROQ_API_KEY:
 
-# The planner looks dependencies up where the coder installs them from.
+# The planner looks dependencies up where the coder and the runner install them from.
 x-package-access: &package-access
   PAPERLATHE_PACKAGE_INDEX:
   PAPERLATHE_TORCH_CPU_INDEX:
@@ -111,6 +113,19 @@ services:
     command: worker researcher --host 0.0.0.0 --port 8000
     environment:
       <<: [*settings, *model-access, *search-access]
+
+  runner:
+    <<: *service
+    command: worker runner --host 0.0.0.0 --port 8000
+    environment:
+      <<: [*settings, *package-access]
+      PAPERLATHE_RUNNER_CORES:
+      PAPERLATHE_RUN_CORES:
+      PAPERLATHE_RUN_MEMORY_MB:
+      PAPERLATHE_RUN_DISK_MB:
+      PAPERLATHE_RUN_SILENCE:
+      HF_TOKEN:
+      HF_ENDPOINT:
 
   nats:
     <<: *confined

@@ -17,7 +17,7 @@ from tests.support.cluster import Cluster
 from tests.support.model_server import ModelServer
 from tests.support.servers import NatsCluster
 
-WORKERS = {"coder": 2, "researcher": 1}
+WORKERS = {"coder": 2, "researcher": 1, "runner": 0}
 KILLS_FELT = 100
 """A full storm must kill this often with jobs running."""
 

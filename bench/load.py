@@ -69,7 +69,7 @@ def main(bursts):
     with (
         tempfile.TemporaryDirectory() as folder,
         ModelServer(ScriptedJob()) as model,
-        Cluster(folder, {"researcher": 1}, **bench_settings(model)) as cluster,
+        Cluster(folder, {"researcher": 1, "runner": 0}, **bench_settings(model)) as cluster,
     ):
         for size in bursts:
             start, used = time.monotonic(), cpu_seconds(cluster)

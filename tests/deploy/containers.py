@@ -22,7 +22,7 @@ STORAGE = {
     "PAPERLATHE_S3_ACCESS_KEY": "paperlathe-store",
     "PAPERLATHE_S3_SECRET_KEY": PASSWORD[::-1],
 }
-TARGETS = ["base", "overlays/keda", "overlays/external"]
+TARGETS = ["base", "overlays/keda", "overlays/keda-gpu", "overlays/external"]
 
 
 @dataclass

@@ -36,7 +36,7 @@ def test_every_service_runs_with_real_settings_and_time_to_drain(containers):
     assert {each.args[1] for each in services} == {"gateway", *NAMES}
     known = {f"PAPERLATHE_{name.upper()}" for name in Settings.model_fields}
     for each in services:
-        assert each.args[:2] == ["worker", each.service]
+        assert each.args[:2] == ["worker", each.service.removeprefix("gpu-")]
         assert {name for name in each.env if name.startswith("PAPERLATHE_")} <= known
         assert each.grace >= float(each.env.get("PAPERLATHE_DRAIN", Settings().drain)) + 10
 
@@ -102,11 +102,31 @@ def _pod_selectors(value):
             yield from _pod_selectors(item)
 
 
-def test_keda_watches_the_coders_queue_and_alone_sets_their_number():
-    [trigger] = objects("overlays/keda", "ScaledObject")["coder"]["spec"]["triggers"]
+@pytest.mark.parametrize(
+    ("target", "service", "queue"),
+    [
+        ("overlays/keda", "coder", "code_ready"),
+        ("overlays/keda", "runner", "run_ready"),
+        ("overlays/keda-gpu", "gpu-runner", "gpu_run_ready"),
+    ],
+)
+def test_keda_watches_a_queue_and_alone_sets_the_number_of_its_workers(target, service, queue):
+    [trigger] = objects(target, "ScaledObject")[service]["spec"]["triggers"]
     assert trigger["metadata"]["stream"] == Settings().nats_stream
-    assert trigger["metadata"]["consumer"] == "code_ready" in WORK_TYPES
-    assert "replicas" not in objects("overlays/keda", "Deployment")["coder"]["spec"]
+    assert trigger["metadata"]["consumer"] == queue in WORK_TYPES
+    assert "replicas" not in objects(target, "Deployment")[service]["spec"]
+
+
+@pytest.mark.parametrize(
+    ("target", "queues"),
+    [("base", {"runner": None}), ("overlays/keda-gpu", {"runner": "cpu", "gpu-runner": "gpu"})],
+)
+def test_runs_for_a_gpu_are_refused_unless_there_are_gpu_runners(target, queues):
+    runners = [each for each in kubernetes_containers({}, target) if "runner" in each.service]
+    assert {each.service: each.env.get("PAPERLATHE_RUNNER_QUEUE") for each in runners} == queues
+    for name in queues:
+        volumes = objects(target, "Deployment")[name]["spec"]["template"]["spec"]["volumes"]
+        assert {"name": "home", "emptyDir": {"sizeLimit": "100Gi"}} in volumes
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs Linux's many loopback addresses")

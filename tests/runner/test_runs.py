@@ -1,9 +1,20 @@
 """The `run` step, on the real kit in the real sandbox."""
 
+import asyncio
+import errno
 import random
+import sys
 
-from tests.support.pipeline import running
-from tests.support.runs import issue, open_job, result_of
+import pytest
+
+from paperlathe import events as ev
+from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.gpu import find_gpus
+from paperlathe_runner import machine, workspace
+from tests.support.pipeline import running, until
+from tests.support.runs import issue, open_job, result_of, walking
+
+FOREVER = walking(10**6, 0.05)
 
 
 async def test_a_run_is_recorded(settings):
@@ -28,3 +39,99 @@ async def test_a_run_is_recorded(settings):
     assert (record.curves["loss"][0], record.curves["loss"][-1]) == ((1, 1), (3, 1 / 3))
     assert record.command == "./reproduce.sh --experiment walk --seed 7 --scale full --device cpu"
     assert record.hardware.endswith("CPU, threads: 3")
+
+
+@pytest.mark.parametrize(
+    ("body", "limits", "cause", "words"),
+    [
+        ('return {"C1": float("nan")}', {}, "nan", "check the data for missing values"),
+        ("return [][3]", {}, "crash", "IndexError: list index out of range"),
+        ("os._exit(0)", {}, "crash", "without a valid result.json"),
+        ("while True: run.progress(1, 2); time.sleep(0.1)", {"run_silence": 1}, "hang", "SILENCE"),
+        ('x = b"1" * (200 << 20); time.sleep(60)', {"run_memory_mb": 100}, "memory", "MEMORY_MB"),
+        ('Path("big").write_bytes(bytes(3 << 20))', {"run_disk_mb": 2}, "disk", "RUN_DISK_MB"),
+        ('Path("/dev/full").write_text("x")', {}, "disk", "disk is full"),
+    ],
+)
+async def test_a_fault_fails_only_its_run(settings, body, limits, cause, words):
+    async with running(settings.model_copy(update=limits), ["runner"]) as backends:
+        job = await open_job(backends)
+        status, result = await result_of(job, await issue(job, body))
+        assert not (await job.state()).ended
+    assert (status, result.record.ending, result.cause) == ("failed", "failed", cause)
+    assert words in result.record.error
+    assert not result.record.metrics
+    assert not list((settings.home / "runs").iterdir())
+
+
+async def test_a_disk_that_is_full_before_the_run_fails_only_the_run(settings, monkeypatch):
+    def full(files):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(workspace, "laid_out", full)
+    async with running(settings, ["runner"]) as backends:
+        job = await open_job(backends)
+        status, result = await result_of(job, await issue(job, FOREVER))
+    assert (status, result.cause) == ("failed", "disk")
+
+
+@pytest.mark.skipif(bool(find_gpus()), reason="this machine has a GPU")
+async def test_a_job_that_asks_for_a_missing_gpu_is_told_so(settings):
+    async with running(settings, ["runner"]) as backends:
+        job = await open_job(backends, gpu=True)
+        status, result = await result_of(job, await issue(job, FOREVER, gpu=True))
+        assert (await job.state()).warnings == [result.record.error]
+    assert (status, result.cause) == ("failed", "setup")
+    assert "without --gpu" in result.record.error
+
+
+@pytest.mark.parametrize(
+    ("given", "gpus", "cpu_slots", "gpu_slots", "cores"),
+    [
+        ({"runner_cores": 1}, 0, 1, 1, 1),
+        ({"runner_cores": 16}, 0, 4, 1, 4),
+        ({"runner_cores": 2, "run_cores": 8, "runner_queue": "cpu"}, 2, 1, 0, 2),
+        ({"runner_cores": 16, "runner_queue": "gpu"}, 2, 0, 2, 8),
+    ],
+)
+def test_a_runner_takes_what_it_can_run(
+    settings, monkeypatch, given, gpus, cpu_slots, gpu_slots, cores
+):
+    monkeypatch.setattr(machine, "find_gpus", lambda: [f"card{n}" for n in range(gpus)])
+    settings = settings.model_copy(update=given)
+    assert machine.slots(settings, ev.RunReady) == cpu_slots
+    assert machine.slots(settings, ev.GpuRunReady) == gpu_slots
+    with machine.share(settings, True) as first, machine.share(settings, True) as second:
+        assert first.cores == cores
+        assert (first.gpu, second.gpu) == (("card0", "card1") if gpus else (None, None))
+
+
+async def test_long_runs_report_delay_no_other_command_and_can_be_cancelled(settings, tmp_path):
+    runs = machine.usable_cores() if machine.usable_cores() <= 4 else 1
+    busy = settings.model_copy(update={"runner_cores": runs, "run_cores": 1})
+    async with running(busy, ["runner"]) as backends:
+        job = await open_job(backends)
+        *steps, queued = [await issue(job, FOREVER, seed) for seed in range(runs + 1)]
+        state = await until(job, lambda state: len(state.run_progress) == runs)
+        sandbox = await choose_sandbox(settings)
+        assert (await sandbox.run([sys.executable, "-V"], folder=tmp_path, read=[])).output
+        assert not (await job.state()).done
+        assert set(state.compute_by_step) == set(steps)
+        seen = state.run_progress[steps[0]]
+        assert (seen.total, list(seen.curves)) == (10**6, ["place"])
+
+        for step in (queued, steps[0]):
+            await job.publish(ev.RunCancelled(step=step))
+        for step in (queued, steps[0]):
+            status, result = await result_of(job, step)
+            assert (status, result.record.ending, result.cause) == (
+                "failed",
+                "stopped",
+                "cancelled",
+            )
+        assert set((await job.state()).done) == {queued, steps[0]}
+
+        await job.publish(ev.Finished(outcome="cancelled"))
+        async with asyncio.timeout(60):
+            while list((settings.home / "runs").iterdir()):
+                await asyncio.sleep(0.05)

@@ -16,7 +16,7 @@ from paperlathe import Client
 from paperlathe.settings import Settings
 from tests.support.servers import START_SECONDS, MinioServer, NatsServer, Server
 
-SERVICES = ("gateway", "ingest", "segmenter", "miner", "planner", "coder")
+SERVICES = ("gateway", "ingest", "segmenter", "miner", "planner", "coder", "runner")
 
 
 def variables_of(settings):

@@ -168,3 +168,62 @@ spec:
           resources:
             requests: {cpu: 100m, memory: 512Mi}
             limits: {cpu: "2", memory: 2Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: runner
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app.kubernetes.io/name: runner}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: runner, paperlathe/internet: "true"}
+    spec:
+      containers:
+        - name: paperlathe
+          args: [worker, runner, --host, 0.0.0.0, --port, "8000"]
+          envFrom:
+            - configMapRef: {name: settings}
+            - secretRef: {name: storage}
+            - secretRef: {name: hubs, optional: true}
+          env:
+            # Two runs at once, and both must fit in the memory.
+            - {name: PAPERLATHE_RUN_CORES, value: "2"}
+            - {name: PAPERLATHE_RUN_MEMORY_MB, value: "7168"}
+          resources:
+            # A budget counts seconds, so a run's cores are not shared.
+            requests: {cpu: "4", memory: 16Gi}
+            limits: {cpu: "4", memory: 16Gi}
+---
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: gpu-runner
+spec:
+  # The component ../components/gpu turns these on.
+  replicas: 0
+  selector:
+    matchLabels: {app.kubernetes.io/name: gpu-runner}
+  template:
+    metadata:
+      labels: {app.kubernetes.io/name: gpu-runner, paperlathe/internet: "true"}
+    spec:
+      tolerations:
+        - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
+      containers:
+        - name: paperlathe
+          args: [worker, runner, --host, 0.0.0.0, --port, "8000"]
+          envFrom:
+            - configMapRef: {name: settings}
+            - secretRef: {name: storage}
+            - secretRef: {name: hubs, optional: true}
+          env:
+            - {name: PAPERLATHE_RUNNER_QUEUE, value: gpu}
+            - {name: PAPERLATHE_RUN_MEMORY_MB, value: "22528"}
+            - {name: PAPERLATHE_ENVIRONMENTS_MB, value: "20480"}
+            - {name: NVIDIA_DRIVER_CAPABILITIES, value: compute}
+          resources:
+            requests: {cpu: "4", memory: 24Gi}
+            limits: {cpu: "4", memory: 24Gi, nvidia.com/gpu: 1}

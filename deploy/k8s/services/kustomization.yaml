@@ -11,6 +11,8 @@ resources:
 patches:
   - path: pod.yaml
     target: {kind: Deployment}
+  - path: runner-disk.yaml
+    target: {kind: Deployment, name: "(gpu-)?runner"}
 configMapGenerator:
   - name: settings
     literals:

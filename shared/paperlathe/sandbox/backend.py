@@ -56,8 +56,8 @@ class Launch:
     ruleset: int | None = None
     seccomp: bytes = b""
     vet_signals: bool = False
-    names_threads: bool = False
-    """It may write in its own /proc/self/task, as CUDA does to name its threads."""
+    thread_rights: int = 0
+    """Landlock's rights in /proc/self/task, where CUDA writes the names of its threads."""
 
 
 class Backend(Protocol):

@@ -39,10 +39,11 @@ class Bubblewrap:
         if program is None:
             raise Unusable("bwrap is not on the PATH; install the bubblewrap package")
         self._program = program
-        self._filter = bubblewrap_filter()
+        self._filters = {gpu: bubblewrap_filter(gpu=gpu) for gpu in (False, True)}
 
     def confine(self, command: Command, cleanup: ExitStack) -> Launch:
-        seccomp, hosts = _readable(self._filter, cleanup), _readable(_HOSTS, cleanup)
+        seccomp = _readable(self._filters[bool(command.gpu)], cleanup)
+        hosts = _readable(_HOSTS, cleanup)
         temporary, folder = str(command.temporary), str(command.folder)
         argv = [self._program, "--unshare-all", "--die-with-parent", "--cap-drop", "ALL"]
         argv += ["--hostname", "sandbox", "--seccomp", str(seccomp)]

@@ -4,8 +4,13 @@ from pathlib import Path
 
 from paperlathe.sandbox.backend import Gpu
 
-_SHARED_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm")
-_DRIVER_FACTS = ("proc/driver/nvidia", "sys/module/nvidia", "sys/module/nvidia_uvm")
+_SHARED_DEVICES = ("dev/nvidiactl", "dev/nvidia-uvm", "dev/nvidia-uvm-tools")
+_DRIVER_FACTS = (
+    "proc/driver/nvidia",
+    "proc/driver/nvidia-uvm",
+    "sys/module/nvidia",
+    "sys/module/nvidia_uvm",
+)
 _MEMORY_FACTS = (
     "proc/devices",
     "proc/sys/vm/mmap_min_addr",

@@ -72,7 +72,8 @@ class Landlock:
         search = os.pathsep.join(filter(None, [command.env.get("PYTHONPATH"), str(_STARTUP)]))
         env = {**command.env, "PYTHONPATH": search}
         seccomp = self._gpu_filter if gpu else self._filter
-        return Launch(command.argv, env, (ruleset,), ruleset, seccomp, not self._scoped, bool(gpu))
+        threads = self._rights & (_WRITE_FILE | _TRUNCATE) if gpu else 0
+        return Launch(command.argv, env, (ruleset,), ruleset, seccomp, not self._scoped, threads)
 
     def _allow(self, ruleset: int, path: Path, rights: int) -> None:
         try:

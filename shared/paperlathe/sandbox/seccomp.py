@@ -84,12 +84,14 @@ def _assemble(rules: Rules) -> bytes:
     return program + _ALLOW
 
 
-def _common() -> Rules:
+def _common(gpu: bool) -> Rules:
     return {
         **_each("add_key request_key keyctl io_uring_setup bpf perf_event_open", _ABSENT),
         **_each("userfaultfd syslog clone3", _ABSENT),
         # These hold memory that is resident in no process, where the limit would miss it.
-        **_each("memfd_create memfd_secret shmget msgget semget", _ABSENT),
+        **_each("memfd_secret shmget msgget semget", _ABSENT),
+        # So does this, but CUDA does not start without it.
+        "memfd_create": _ALLOW if gpu else _ABSENT,
         **_each("unshare setns", _DENY),
         "clone": _when(0, [0], _ALLOW, _DENY, mask=_NEW_USER_NAMESPACE),
         # It can fill a disk at once, and past the file size limit. libc falls back on writing.
@@ -97,15 +99,15 @@ def _common() -> Rules:
     }
 
 
-def bubblewrap_filter() -> bytes:
+def bubblewrap_filter(*, gpu: bool) -> bytes:
     """Closes what namespaces leave shared, such as the keyring and VM sockets."""
     families = [socket.AF_UNIX, socket.AF_INET, socket.AF_INET6, _AF_NETLINK]
-    return _assemble({**_common(), "socket": _when(0, families, _ALLOW, _DENY)})
+    return _assemble({**_common(gpu), "socket": _when(0, families, _ALLOW, _DENY)})
 
 
 def landlock_filter(*, signals: bool, truncation: bool, unix_sockets: bool, gpu: bool) -> bytes:
     """Closes what Landlock leaves open. A flag says that this kernel's Landlock governs that."""
-    rules = {**_common(), **_metadata(), **_other_processes()}
+    rules = {**_common(gpu), **_metadata(), **_other_processes()}
     if unix_sockets:
         rules |= _each("socket socketpair", _when(0, [socket.AF_UNIX], _ALLOW, _DENY))
     else:
@@ -113,6 +115,10 @@ def landlock_filter(*, signals: bool, truncation: bool, unix_sockets: bool, gpu:
         stream = _when(1, [socket.SOCK_STREAM], _ALLOW, _DENY, mask=0xF)
         rules |= _each("socket connect bind", _DENY)
         rules["socketpair"] = _when(0, [socket.AF_UNIX], stream, _DENY)
+        if gpu:
+            # CUDA listens on such a socket. It still cannot connect to any.
+            packets = _when(1, [socket.SOCK_SEQPACKET], _ALLOW, _DENY, mask=0xF)
+            rules |= {"socket": _when(0, [socket.AF_UNIX], packets, _DENY), "bind": _ALLOW}
     if gpu:
         rules["ioctl"] = _when(1, _NVIDIA_IOCTL_TYPES, _ALLOW, rules["ioctl"], mask=0xFF00)
     if not signals:

@@ -33,7 +33,7 @@ class Orders:
     ruleset: int | None
     seccomp: bytes
     vet_signals: bool
-    names_threads: bool
+    thread_rights: int
     folder: str
     temporary: str
     timeout: float
@@ -72,8 +72,8 @@ def restrict(orders: Orders, ruleset: int) -> int:
     call("capset", struct.pack("Ii", 0x20080522, 0), bytes(24))
     itself = struct.pack("=Qi", 4 | 8, os.open("/proc/self", os.O_PATH))
     call("syscall", LANDLOCK_ADD_RULE, ruleset, 1, itself, 0)
-    if orders.names_threads:
-        threads = struct.pack("=Qi", 2, os.open("/proc/self/task", os.O_PATH))
+    if orders.thread_rights:
+        threads = struct.pack("=Qi", orders.thread_rights, os.open("/proc/self/task", os.O_PATH))
         call("syscall", LANDLOCK_ADD_RULE, ruleset, 1, threads, 0)
     call("syscall", LANDLOCK_RESTRICT_SELF, ruleset, 0)
     os.close(ruleset)

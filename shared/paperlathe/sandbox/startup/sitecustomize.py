@@ -1,6 +1,6 @@
-"""Lets multiprocessing work under Landlock, where Python loads this file at start-up.
+"""Lets multiprocessing and PyTorch's workers work under Landlock. Python loads it at start-up.
 
-Its locks and shared values normally live in /dev/shm. Landlock could only grant that folder
+Their locks and shared values normally live in /dev/shm. Landlock could only grant that folder
 whole, with other programs' files in it, so they move to the private TMPDIR instead.
 """
 
@@ -52,18 +52,76 @@ def _move_to_temporary_folder() -> None:
     heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
 
 
+def _move_shared_memory() -> None:
+    import _posixshmem  # type: ignore[import-not-found]
+    import os
+    import tempfile
+    from pathlib import Path
+
+    def path_of(name: str) -> Path:
+        return Path(tempfile.gettempdir(), f"shm.{name.lstrip('/')}")
+
+    _posixshmem.shm_open = lambda name, flags, mode=0o777: os.open(path_of(name), flags, mode)
+    _posixshmem.shm_unlink = lambda name: path_of(name).unlink()
+
+
+def _send_tensors_by_value() -> None:
+    """PyTorch would open /dev/shm from C++, and pass the descriptor over a named socket."""
+    import ctypes
+    from multiprocessing.reduction import ForkingPickler
+
+    def reduce(storage: Any) -> tuple[object, tuple[bytes]]:
+        on_cpu = storage.cpu()
+        return _storage_of, (
+            bytes((ctypes.c_char * on_cpu.size()).from_address(on_cpu.data_ptr())),
+        )
+
+    kind = sys.modules["torch.storage"].UntypedStorage
+    kind._new_shared = classmethod(lambda cls, size, *, device="cpu": cls(size, device=device))
+    ForkingPickler.register(kind, reduce)
+
+
+def _storage_of(data: bytes) -> Any:
+    import ctypes
+
+    storage = __import__("torch").UntypedStorage(len(data))
+    ctypes.memmove(storage.data_ptr(), data, len(data))
+    return storage
+
+
 class _OnFirstUse:
     """An import hook, so that other programs pay nothing."""
 
-    done = False
+    def __init__(self) -> None:
+        self._before = {
+            "multiprocessing.synchronize": _move_to_temporary_folder,
+            "multiprocessing.sharedctypes": _move_to_temporary_folder,
+            "multiprocessing.shared_memory": _move_shared_memory,
+            # It removes what a program forgets to.
+            "multiprocessing.resource_tracker": _move_shared_memory,
+        }
 
-    def find_spec(self, name: str, *_: object) -> None:
-        if not self.done and name in (
-            "multiprocessing.synchronize",
-            "multiprocessing.sharedctypes",
-        ):
-            self.done = True
-            _move_to_temporary_folder()
+    def find_spec(self, name: str, path: Any = None, target: object = None) -> Any:
+        if change := self._before.get(name):
+            self._before = {key: each for key, each in self._before.items() if each is not change}
+            change()
+        return _then_send_by_value(name, path) if name == "torch.multiprocessing" else None
+
+
+def _then_send_by_value(name: str, path: Any) -> Any:
+    """The module registers its own way as it loads, so the change has to follow that."""
+    from importlib.machinery import PathFinder
+
+    spec: Any = PathFinder.find_spec(name, path)
+    if spec and spec.loader:
+        load = spec.loader.exec_module
+
+        def load_and_change(module: object) -> None:
+            load(module)
+            _send_tensors_by_value()
+
+        spec.loader.exec_module = load_and_change
+    return spec
 
 
 sys.meta_path.insert(0, _OnFirstUse())
