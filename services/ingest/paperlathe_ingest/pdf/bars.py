@@ -1,6 +1,7 @@
 """Finds the rules that are part of a formula, and ties its parts together."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
@@ -9,29 +10,25 @@ from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
 
 UNDERLINE = 0.25
 """In ems below the baseline: an underline is higher, and a displayed fraction's bar is lower."""
-CORNER = 0.9
+CORNER = 0.6
 """In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
 
 
 def frame_sides(rules: Sequence[Box], posts: Sequence[Box]) -> set[Box]:
     """The rules and posts of boxes. A rule with a corner at each end is no part of a formula."""
-    corners: dict[int, list[tuple[float, Box]]] = {}
+    # A plot has thousands of lines, so ends are looked up by the square that they are in.
+    ends: dict[tuple[int, int], Box] = {}
     for post in posts:
-        for y in (post.y0, post.y1):
-            corners.setdefault(round(post.x), []).append((y, post))
+        ends[int(post.x), int(post.y0)] = ends[int(post.x), int(post.y1)] = post
+
+    def post_at(x: float, y: float) -> Box | None:
+        across, down = (range(int(at - CORNER), int(at + CORNER) + 1) for at in (x, y))
+        return next(filter(None, map(ends.get, product(across, down))), None)
+
     sides: set[Box] = set()
-    for rule in rules if corners else ():
-        left, right = (
-            [
-                post
-                for near in range(round(x - CORNER), round(x + CORNER) + 1)
-                for y, post in corners.get(near, ())
-                if abs(y - rule.y) < CORNER
-            ]
-            for x in (rule.x0, rule.x1)
-        )
-        if left and right:
-            sides.update([rule, *left, *right])
+    for rule in rules if ends else ():
+        if (left := post_at(rule.x0, rule.y)) and (right := post_at(rule.x1, rule.y)):
+            sides.update([rule, left, right])
     return sides
 
 

@@ -84,8 +84,9 @@ def read_equations(
         *surrounding_doubts(glyphs, printed, explained, column, sheet.ink, size),
         *_layout_doubts(group, neighbours, column, size),
     ]
-    if misses_glyphs(glyphs, whole) or len(parts) < len(numbers):
-        placed.append(("a glyph or a number that is not in the LaTeX", area))
+    if misses_glyphs(glyphs, whole):
+        placed.append(("a glyph that is not in the LaTeX", area))
+    placed += [("a second number", row.line) for at, row in enumerate(numbers) if at not in parts]
     if is_cut_short(rows):
         placed.append(("a sign without its operand", area))
     pieces: list[Line | Piece] = []
