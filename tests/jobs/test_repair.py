@@ -102,7 +102,10 @@ async def test_the_review_catches_a_misreading_that_code_and_test_share(scripted
         + edit("tests/test_m2.py", "19", "23"),
     }
     result = await run_job(scripted, script.paper)
-    assert (result.text("src/lines/m2.py"), result.statuses["R2"]) == (line_code(2), "verified")
+    mended = result.report.requirements[1]
+    assert (result.text("src/lines/m2.py"), mended.objection) == (line_code(2), None)
+    # The experiment adds up only the first line.
+    assert [check.result for check in mended.checks[:2]] == ["passed", "failed"]
 
 
 @pytest.mark.parametrize("reason", ["Wrong slope.", ""])
