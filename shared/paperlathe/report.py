@@ -163,6 +163,8 @@ class FetchedResource(Value):
     revision: str | None = None
     digest: str | None = None
     bytes: int = 0
+    files: list[str] = []
+    """Those that were taken from a hub's repository."""
     sizes_checked: list[str] = []
     """The paper's stated sizes that the files were seen to have."""
     stands_in: str | None = None

@@ -47,9 +47,14 @@ class ExperimentSteps:
         *code, last = code_graph
         self.graph, experiments = list(code), self._wanted()
         needed = {name for each in experiments for name in each.resources}
+        supplied = {each.name for each in self.state.request.data}
+        last_download: tuple[str, ...] = ()  # They take turns, since they share one allowance.
         for resource in self.plan.resources:
-            if resource.name in needed:
+            if resource.name in needed & supplied:
                 self._add(Node(FETCH.name, resource.name), resource)
+            elif resource.name in needed:
+                self._add(Node(FETCH.name, resource.name, needs=last_download), resource)
+                last_download = (FETCH.step_id(resource.name),)
         before = tuple(node.id for node in code)
         if experiments and self._code_runs(before):
             for attempt in self.history.attempts:

@@ -6,18 +6,24 @@ from pathlib import Path
 
 from paperlathe.errors import InputError
 from paperlathe.reproduction.runs import Fetched, FetchInputs
-from paperlathe.resources.cache import Entry
+from paperlathe.resources.cache import GB, Entry
+from paperlathe.resources.sources import open_source
 from paperlathe.resources.supplied import open_supplied
 from paperlathe.runtime.job import Job
 
 
 @asynccontextmanager
 async def open_resource(
-    job: Job, inputs: FetchInputs, revision: str | None = None
+    job: Job, inputs: FetchInputs, allowed: int, revision: str | None = None
 ) -> AsyncIterator[Entry]:
-    if not inputs.supplied:
-        raise InputError("The plan knows of nowhere to download it.")
-    async with await open_supplied(job, inputs.supplied) as entry:
+    """`allowed` is how many bytes may be downloaded for it."""
+    if inputs.supplied:
+        opened = await open_supplied(job, inputs.supplied)
+    else:
+        opened = await open_source(
+            job.settings, inputs.resource, revision, offline=inputs.offline, allowed=allowed
+        )
+    async with opened as entry:
         yield entry
 
 
@@ -25,7 +31,7 @@ def problem_with(inputs: FetchInputs, cause: object) -> str:
     name = inputs.resource.name
     noun = "model" if inputs.resource.kind == "model" else "data set"
     if inputs.supplied:
-        return f"The {noun} {name} cannot be used. {cause} Then give it with --data {name}=PATH."
+        return f"The {noun} {name} cannot be used. {cause} Give it again with --data {name}=PATH."
     return f"The {noun} {name} is missing. {cause} You can supply it with --data {name}=PATH."
 
 
@@ -37,7 +43,8 @@ async def mount(job: Job, fetched: Fetched) -> AsyncIterator[Path]:
         raise InputError(pinned.problem)
     async with AsyncExitStack() as stack:
         try:
-            opened = open_resource(job, fetched.inputs, pinned.revision)
+            allowed = max(pinned.bytes, int(job.settings.max_fetch_gb * GB))
+            opened = open_resource(job, fetched.inputs, allowed, pinned.revision)
             entry = await stack.enter_async_context(opened)
             if pinned.digest not in (None, entry.contents.digest):
                 raise InputError(

@@ -65,15 +65,20 @@ def data_parts(data: Data, opened: ExitStack) -> list[FormPart]:
         checked_data_name(name)
         if is_registered(given):
             parts.append(("data", (None, f"{name}={given}".encode(errors="replace"))))
-            continue
-        try:
-            for path, file in _uploads(data_files(name, given), opened):
-                parts.append(("data", (f"{name}/{path}".encode(errors="replace").decode(), file)))
-        except OSError as error:
-            raise InputError(
-                f"--data {name}: cannot read {error.filename or given}: {error.strerror}. Check it."
-            ) from None
+        else:
+            parts += (("data", each) for each in open_data(name, given, opened))
     return parts
+
+
+def open_data(name: str, given: str | Path, opened: ExitStack) -> list[tuple[str, IO[bytes]]]:
+    """The files to send, each under the name `NAME/PATH`."""
+    try:
+        files = _uploads(data_files(checked_data_name(name), given), opened)
+    except OSError as error:
+        raise InputError(
+            f"--data {name}: cannot read {error.filename or given}: {error.strerror}. Check it."
+        ) from None
+    return [(f"{name}/{path}".encode(errors="replace").decode(), file) for path, file in files]
 
 
 def _uploads(files: dict[str, Path], opened: ExitStack) -> list[tuple[str, IO[bytes]]]:

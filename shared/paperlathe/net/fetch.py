@@ -1,6 +1,8 @@
 """The one way in which Paperlathe downloads anything."""
 
 import asyncio
+import errno
+import io
 import ipaddress
 import socket
 import ssl
@@ -10,6 +12,7 @@ from collections.abc import Awaitable, Callable, Mapping, Sequence
 from dataclasses import dataclass
 from email.utils import parsedate_to_datetime
 from functools import cache, partial
+from typing import IO
 
 import httpx
 
@@ -72,20 +75,24 @@ class Fetcher:
         max_bytes: int | None = None,
         timeout: float | None = None,
         trusted: bool = False,
+        into: IO[bytes] | None = None,
     ) -> Fetched:
         """Raises `FetchError`, also for a status of 400 or more, or `LimitExceeded`.
 
         `trusted` is for an endpoint from the operator's settings: its own origin may be private.
+        With `into`, the body streams to that file and is not returned.
         """
         seconds = timeout or self._settings.fetch_timeout
         first = _parse(url)
         try:
             async with asyncio.timeout(seconds):
-                return await self._follow(first, headers or {}, max_bytes, trusted)
+                return await self._follow(first, headers or {}, max_bytes, trusted, into)
         except TimeoutError:
             remedy = "Try again" + ("" if timeout else ", or raise PAPERLATHE_FETCH_TIMEOUT")
             raise FetchError(f"{_shown(first)} took over {seconds:g} seconds. {remedy}.") from None
         except (httpx.HTTPError, httpx.InvalidURL, OSError, UnicodeError, zlib.error) as error:
+            if getattr(error, "errno", None) == errno.ENOSPC:
+                raise
             # A protocol error may quote a header, and a header may hold a key.
             quiet = isinstance(error, httpx.LocalProtocolError) or not str(error)
             cause = type(error).__name__ if quiet else printable(str(error))
@@ -109,7 +116,12 @@ class Fetcher:
         return await paced(ARXIV, get, gap=self._settings.arxiv_gap)
 
     async def _follow(
-        self, first: httpx.URL, given: Mapping[str, str], max_bytes: int | None, trusted: bool
+        self,
+        first: httpx.URL,
+        given: Mapping[str, str],
+        max_bytes: int | None,
+        trusted: bool,
+        into: IO[bytes] | None,
     ) -> Fetched:
         url, headers = first, _HEADERS | {name.lower(): value for name, value in given.items()}
         for _ in range(self._settings.max_redirects + 1):
@@ -117,7 +129,7 @@ class Fetcher:
                 trusted = False
                 headers = {name: v for name, v in headers.items() if name in _HARMLESS_HEADERS}
             guarded = not (trusted or self._settings.allow_private_urls)
-            fetched = await self._request(url, headers, max_bytes, guarded)
+            fetched = await self._request(url, headers, max_bytes, guarded, into)
             if not 300 <= fetched.status < 400 or "location" not in fetched.headers:
                 return fetched
             url = _parse(str(url.join(fetched.headers["location"])))
@@ -127,7 +139,12 @@ class Fetcher:
         )
 
     async def _request(
-        self, url: httpx.URL, headers: dict[str, str], max_bytes: int | None, guarded: bool
+        self,
+        url: httpx.URL,
+        headers: dict[str, str],
+        max_bytes: int | None,
+        guarded: bool,
+        into: IO[bytes] | None,
     ) -> Fetched:
         # Connecting to the very address that was checked leaves a name no second answer to give.
         # A proxy would look the name up again, so a guarded request uses none.
@@ -142,11 +159,16 @@ class Fetcher:
             try:
                 if response.status_code >= 400:
                     raise _status_error(url, response)
-                body = b"" if response.is_redirect else await self._body(url, response, max_bytes)
+                body = io.BytesIO()
+                if not response.is_redirect:
+                    await self._read(url, response, max_bytes, into or body)
             finally:
                 await response.aclose()
         return Fetched(
-            str(url.copy_with(userinfo=b"")), response.status_code, response.headers, body
+            str(url.copy_with(userinfo=b"")),
+            response.status_code,
+            response.headers,
+            body.getvalue(),
         )
 
     async def _targets(self, url: httpx.URL, guarded: bool) -> list[httpx.URL]:
@@ -164,7 +186,9 @@ class Fetcher:
             )
         return [url.copy_with(host=address) for address in addresses]
 
-    async def _body(self, url: httpx.URL, response: httpx.Response, max_bytes: int | None) -> bytes:
+    async def _read(
+        self, url: httpx.URL, response: httpx.Response, max_bytes: int | None, body: IO[bytes]
+    ) -> None:
         limit = int(self._settings.max_upload_mb * MB) if max_bytes is None else max_bytes
         remedy = ", or raise PAPERLATHE_MAX_UPLOAD_MB" if max_bytes is None else ""
         too_large = LimitExceeded(
@@ -174,15 +198,14 @@ class Fetcher:
             raise too_large
         packed = response.headers.get("content-encoding", "").lower().endswith(("gzip", "deflate"))
         inflater = zlib.decompressobj(zlib.MAX_WBITS | 32)
-        body, received = bytearray(), 0
+        received = 0
         async for chunk in response.aiter_raw():
             received += len(chunk)
-            body += inflater.decompress(chunk, limit + 1 - len(body)) if packed else chunk
-            if max(received, len(body)) > limit:
+            body.write(inflater.decompress(chunk, limit + 1 - body.tell()) if packed else chunk)
+            if max(received, body.tell()) > limit:
                 raise too_large
         if packed and received and not inflater.eof:
             raise zlib.error("the reply was cut short")
-        return bytes(body)
 
 
 async def _send(

@@ -9,7 +9,7 @@ from paperlathe.plan import CodePlan, Experiment
 NAME = re.compile(r"[a-z][a-z0-9_]{0,59}")
 RESOURCE_NAME = re.compile(r"[A-Za-z0-9][A-Za-z0-9_-]{0,59}")
 SOURCE = re.compile(r"|hf:[\w.-]+(?:/[\w.-]+)?|openml:\d+|https?://\S+")
-KIT_FILES = ("runkit.py", "runkit_resources.py", "experiments.json")
+KIT_FILES = ("runkit.py", "runkit_resources.py", "runkit_csv.py", "experiments.json")
 """In the package's folder. Paperlathe writes them, so they are no part of what is checked."""
 RESERVED = ("common", "full", "small", "quick")
 """The tables of config.toml that are not experiments."""

@@ -1,20 +1,18 @@
 """Rewrites a user's CSV file in one form, however it was saved, a row at a time.
 
 The form: UTF-8, `\\n`, commas (tabs in a .tsv file), decimal points, and only the table's rows.
+Generated repositories get a copy of this file, so it imports only the standard library.
 """
 
 import csv
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from typing import Literal
-
-from paperlathe.errors import InputError
-from paperlathe.text import encoding_of
 
 SAMPLE_ROWS = 200
 SAMPLE_BYTES = 1 << 16
@@ -39,7 +37,11 @@ _AS_IT_IS = "or rename the file to .txt to have it passed on unchanged"
 Row = tuple[int, list[str]]
 """The number of its last line in the file, and its cells."""
 
-csv.field_size_limit(LONGEST_LINE)
+csv.field_size_limit(max(LONGEST_LINE, csv.field_size_limit()))
+
+
+class UnclearCsv(Exception):
+    """The file is damaged or ambiguous. The message has the line and the remedy."""
 
 
 def is_number(cell: str) -> bool:
@@ -56,13 +58,12 @@ def has_header(rows: Sequence[Sequence[str]]) -> bool | None:
     return False if cells and not counts else None
 
 
-def clean_csv(source: Path, target: Path, name: str) -> None:
-    """Raises `InputError`, with the line and the remedy, for what could be read in two ways."""
-    file = _File(source, name, _encoding(source))
+def clean_csv(source: Path, target: Path, name: str, encoding_of: Callable[[bytes], str]) -> None:
+    file = _File(source, name, encoding_of(_telling_bytes(source)))
     file = replace(file, separator=_separator(file))
     try:
         _rewrite(file, target)
-    except InputError:
+    except UnclearCsv:
         if file.separator != "\t":
             raise
         # Many tab-separated corpora quote nothing, and their text has quotation marks.
@@ -77,8 +78,8 @@ class _File:
     separator: str = ","
     quoting: Literal[0, 3] = csv.QUOTE_MINIMAL
 
-    def refusal(self, line: int, what: str) -> InputError:
-        return InputError(f"{self.name}, line {line}: {what}.")
+    def refusal(self, line: int, what: str) -> UnclearCsv:
+        return UnclearCsv(f"{self.name}, line {line}: {what}.")
 
     def lines(self) -> Iterator[str]:
         with self.path.open(encoding=self.encoding, errors="surrogateescape") as file:
@@ -118,8 +119,8 @@ class _File:
             raise self.refusal(last + 1, what) from None
 
 
-def _encoding(path: Path) -> str:
-    """Of a long file, only the start and the lines beyond ASCII say anything about it."""
+def _telling_bytes(path: Path) -> bytes:
+    """Of a long file, only the start and the lines beyond ASCII say anything of its encoding."""
     with path.open("rb") as file:
         sample = file.read(SAMPLE_BYTES) + file.readline(SAMPLE_BYTES)
         while b"\0" not in sample and len(sample) < 3 * SAMPLE_BYTES:
@@ -127,7 +128,7 @@ def _encoding(path: Path) -> str:
                 break
             if not chunk.isascii():
                 sample += b"".join(line for line in chunk.splitlines(True) if not line.isascii())
-    return encoding_of(sample)
+    return sample
 
 
 def _declared_separator(line: str) -> str | None:
@@ -149,7 +150,7 @@ def _separator(file: _File) -> str:
         if (rows := list(islice(replace(file, separator=each).rows(strict=False), SAMPLE_ROWS)))
     }
     if len(samples) <= len(SEPARATORS):
-        raise InputError(f"{file.name} has no rows. Save or download it again.")
+        raise UnclearCsv(f"{file.name} has no rows. Save or download it again.")
     whole = samples.pop(NO_SEPARATOR)
     fits = {
         each: sum(len(cells) == width for _, cells in rows) / len(rows)
@@ -157,14 +158,14 @@ def _separator(file: _File) -> str:
         if (width := _width(rows)) > 1
     }
     best = [each for each in fits if fits[each] == max(fits.values())]
-    if best in ([], [","]) and len(whole) > 1:
-        values = [cells[0] for _, cells in whole]
-        if best and all(map(NUMBERS[","].fullmatch, values[1:])) and "," not in values[0]:
-            if not is_number(values[0]) and all("," in each for each in values[1:]):
-                what = "this may be one number with a decimal comma, or two numbers. Put `sep=;` "
-                raise file.refusal(whole[1][0], what + "above it all for one, or `sep=,` for two")
-            return NO_SEPARATOR
-        if best and not all("," in each for each in values[1:]) and all(map(is_number, values[1:])):
+    first, *rest = (cells[0] for _, cells in whole)
+    if best == [","] and rest and all(map(NUMBERS[","].fullmatch, rest)):
+        # Every line could be one number with a decimal comma.
+        is_heading = "," not in first and not is_number(first)
+        if is_heading and all("," in each for each in rest):
+            what = "this may be one number with a decimal comma, or two numbers. Put `sep=;` "
+            raise file.refusal(whole[1][0], what + "above it all for one, or `sep=,` for two")
+        if (is_heading or is_number(first)) and not all("," in each for each in [first, *rest]):
             return NO_SEPARATOR
     if len(best) > 1 and best[0] != "\t":
         # Commas that all stand within numbers are decimal commas.

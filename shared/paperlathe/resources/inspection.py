@@ -69,14 +69,20 @@ def inspect(folder: Path, name: str) -> Inspection:
     return found
 
 
+def refuse_placeholder(name: str, head: bytes) -> None:
+    """What a failed download leaves under the name of a data file."""
+    if head.startswith(b"version https://git-lfs"):
+        raise InputError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    may_be_page = name.lower().endswith((".html", ".htm", ".md", ".txt"))
+    if not may_be_page and re.match(rb"(?i)\s*<(!doctype )?html", head):
+        raise InputError(f"{name} is a web page, perhaps a login page. Download the file itself.")
+
+
 def _inspect(stream: IO[bytes], name: str) -> Inspection:
     head = stream.read(HEAD_BYTES)
     stream.seek(0)
     suffix = Path(name).suffix
-    if head.startswith(b"version https://git-lfs"):
-        raise InputError(f"{name} is a Git LFS pointer, not the file itself. Run `git lfs pull`.")
-    if suffix not in (".html", ".htm", ".md") and re.match(rb"(?i)\s*<(!doctype )?html", head):
-        raise InputError(f"{name} is a web page, perhaps a login page. Download the file itself.")
+    refuse_placeholder(name, head)
     try:
         if known := _binary_format(stream, head, suffix):
             return known

@@ -36,6 +36,7 @@ def check_sizes(resource: Resource, files: Mapping[str, Inspection | None]) -> S
         if stated in allowed:
             check.agreed.append(f"{stated:,} {noun}")
         elif stated and seen is not None and all_read:
+            noun = re.sub("e?s$", "", noun) if seen == 1 else noun
             check.mismatches.append(f"It has {seen:,} {noun}, and the paper's has {stated:,}.")
     return check
 

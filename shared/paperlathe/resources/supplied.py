@@ -12,11 +12,13 @@ from paperlathe.errors import InputError
 from paperlathe.formats import identity_of
 from paperlathe.request import SuppliedData
 from paperlathe.resources.cache import Entry, ResourceCache, files_in, stamp_of
-from paperlathe.resources.clean_csv import clean_csv
+from paperlathe.resources.clean_csv import UnclearCsv, clean_csv
+from paperlathe.resources.inspection import refuse_placeholder
 from paperlathe.resources.unpacking import unpack_lone_archive
 from paperlathe.runtime.job import Job, persist
 from paperlathe.runtime.store.folder import FolderStore
 from paperlathe.settings import Settings
+from paperlathe.text import encoding_of
 
 
 def origin_of(supplied: Sequence[SuppliedData]) -> str:
@@ -77,5 +79,10 @@ def _tidy(folder: Path, settings: Settings) -> None:
     clean = folder.parent / "clean"
     for name in files_in(folder):
         if name.lower().endswith((".csv", ".tsv")):
-            clean_csv(folder / name, clean, name)
+            with (folder / name).open("rb") as file:
+                refuse_placeholder(name, file.read(1024))
+            try:
+                clean_csv(folder / name, clean, name, encoding_of)
+            except UnclearCsv as error:
+                raise InputError(str(error)) from None
             clean.replace(folder / name)

@@ -30,6 +30,8 @@ _THREAD_COUNTS = (
     "VECLIB_MAXIMUM_THREADS",
 )
 _ENVIRONMENT = {
+    "RUNKIT_SANDBOXED": "1",
+    "HF_HUB_OFFLINE": "1",
     "LANG": "C.UTF-8",
     "NO_COLOR": "1",
     "MPLBACKEND": "Agg",

@@ -9,6 +9,7 @@ from paperlathe_coder.checks.diagnose import fingerprint, tests_of
 from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, Harness, Observed, Trials
 from paperlathe_coder.python.scaffold import complete, runnable
+from paperlathe_coder.python.scaffold.experiments import experiment_files
 from paperlathe_coder.python.scaffold.publishing import Publication
 from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.loop import Repair
@@ -99,6 +100,7 @@ async def _outputs(
     modules = [m.model_copy(update={"contract": contract_of(m, files)}) for m in plan.modules]
     amended = plan.model_copy(update={"modules": modules})
     repository = complete(context.inputs, files, publication)
+    repository |= experiment_files(plan, report.resources)
     repository["paperlathe-plan.json"] = f"{amended.model_dump_json(indent=1)}\n".encode()
     repository["REPORT.md"] = render_markdown(report).encode()
     cited = {each for requirement in plan.requirements for each in requirement.source.blocks}

@@ -2,12 +2,13 @@
 
 import base64
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
 from paperlathe.errors import InputError
+from paperlathe.net.data_upload import is_registered, open_data
 from paperlathe.net.transfer import open_source, source_of
 from paperlathe_gateway.jobs import Caller
 from paperlathe_gateway.submission import Upload
@@ -45,6 +46,21 @@ def opened(sources: list[str], content_base64: str, filename: str) -> Iterator[l
         if content_base64:
             found.append(Upload(filename, io.BytesIO(_decoded(content_base64))))
         yield found
+
+
+@contextmanager
+def opened_data(data: Mapping[str, str] | None) -> Iterator[tuple[list[str], list[Upload]]]:
+    """A tool's data as `NAME=@registered` texts, and as uploads."""
+    registered = [f"{name}={each}" for name, each in (data or {}).items() if is_registered(each)]
+    paths = {name: each for name, each in (data or {}).items() if not is_registered(each)}
+    if paths and not ACCESS.get().local:
+        raise InputError(
+            "Over HTTP, `data` takes only `@name` for what the operator has registered. "
+            "Upload other data with `paperlathe run --server URL --data NAME=PATH`."
+        )
+    with ExitStack() as files:
+        opened = (open_data(name, path, files) for name, path in paths.items())
+        yield registered, [Upload(*each) for uploads in opened for each in uploads]
 
 
 def _decoded(content: str) -> bytes:

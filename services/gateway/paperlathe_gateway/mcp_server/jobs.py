@@ -16,7 +16,7 @@ from paperlathe.net.transfer import check_folder, unpack
 from paperlathe.request import Effort, License
 from paperlathe_gateway import jobs, results, review
 from paperlathe_gateway.forks import fork_job
-from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened
+from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened, opened_data
 from paperlathe_gateway.mcp_server.papers import PAGE_CHARS, WAIT_SECONDS
 from paperlathe_gateway.submission import submit
 
@@ -47,13 +47,15 @@ async def start_job(
     max_cost: float | None = None,
     license: License | None = None,
     allow_unchecked: bool = False,
+    data: dict[str, str] | None = None,
 ) -> api.JobView:
     """Turn a paper or a spec into a tested repository, or answer a research `question`.
 
     This calls a model, which costs money; `max_cost` caps it, in US dollars. The input is
     `sources` (URLs, DOIs, arXiv ids or, if local, paths), `content_base64` with `filename`,
     or `text`. `demo` runs a bundled paper on recorded replies, for nothing. With `review` the job
-    waits for `decide_plan`. It returns at once: go on with `follow_job`.
+    waits for `decide_plan`. It returns at once: go on with `follow_job`. `data` names the data
+    sets and models for the paper's experiments: each is `@registered` or, if local, a path.
     """
     asked = api.Submission(
         kind=kind,
@@ -70,8 +72,12 @@ async def start_job(
         max_calls=max_calls,
         max_cost=max_cost,
     )
-    with opened(sources or [], content_base64, filename) as attached:
-        return _working_on(await submit(caller(), asked, attached))
+    with (
+        opened(sources or [], content_base64, filename) as attached,
+        opened_data(data) as (registered, uploads),
+    ):
+        asked = asked.model_copy(update={"data": registered})
+        return _working_on(await submit(caller(), asked, attached, data_files=uploads))
 
 
 async def follow_job(

@@ -40,10 +40,12 @@ async function send(route, { headers = {}, json, ...options } = {}) {
 
 export const get = async (route) => (await send(route)).json();
 
-export const post = async (route, body = {}) =>
-  (
-    await send(route, { method: "POST", [body instanceof FormData ? "body" : "json"]: body })
-  ).json();
+export async function post(route, body = {}) {
+  const isForm = body instanceof FormData;
+  // Only a request that announces data may be as large as data is.
+  const query = isForm && body.has("data") ? "?data=true" : "";
+  return (await send(route + query, { method: "POST", [isForm ? "body" : "json"]: body })).json();
+}
 
 export const erase = (route) => send(route, { method: "DELETE" });
 

@@ -1,6 +1,7 @@
 // The form that starts a job.
 
 import { post } from "./api.js";
+import { dataPicker } from "./data.js";
 import { attempt, field, fill, h } from "./dom.js";
 import { LICENSES } from "./licenses.js";
 import { budgetFields } from "./options.js";
@@ -19,6 +20,7 @@ const INPUTS = { paper: "url", spec: "text", research: "question" };
 export function startForm(offer) {
   const errors = h("div");
   const files = filePicker();
+  const data = dataPicker();
   const only = (kind, ...content) => h("fieldset", { "data-kind": kind }, content);
   const text = (name, placeholder, rows) => h("textarea", { name, placeholder, rows });
   const efforts = ["quick", "normal", "deep"].map((e) =>
@@ -44,6 +46,7 @@ export function startForm(offer) {
     only(
       "paper",
       field("Or a DOI, a link or an arXiv id", h("input", { name: "url", placeholder: "1412.6980" })),
+      data.element,
     ),
     h(
       "div.fields",
@@ -81,7 +84,7 @@ export function startForm(offer) {
 
   function onsubmit(event) {
     event.preventDefault();
-    start(() => submission(form, files.chosen, offer));
+    start(() => submission(form, files.chosen, data, offer));
   }
 
   function demo() {
@@ -108,7 +111,7 @@ function repositoryFields() {
   ];
 }
 
-async function submission(form, files, offer) {
+async function submission(form, files, data, offer) {
   const body = new FormData();
   for (const [name, value] of new FormData(form)) if (value.trim()) body.append(name, value);
   const kind = body.get("kind");
@@ -130,6 +133,7 @@ async function submission(form, files, offer) {
       });
     body.append("file", file);
   }
+  if (kind === "paper") data.appendTo(body);
   return body;
 }
 

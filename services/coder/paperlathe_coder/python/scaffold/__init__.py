@@ -73,6 +73,7 @@ def complete(inputs: CodeInputs, files: Files, publication: Publication) -> dict
         repository["pyproject.toml"] = _render("pyproject.toml", inputs, **facts)
         repository["requirements.txt"] = "".join(f"{pin}\n" for pin in needed).encode()
         repository[".gitignore"] = b".venv/\n__pycache__/\n.pytest_cache/\n"
+        repository[".gitignore"] += b"/data/\n" if inputs.plan.resources else b""
         repository[".github/workflows/ci.yml"] = _render("ci.yml", inputs, **facts)
     if publication.paper:
         repository["CITATION.cff"] = citation_file(publication.paper, project, license)

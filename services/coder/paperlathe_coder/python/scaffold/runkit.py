@@ -6,6 +6,7 @@ their settings. Paperlathe writes this file afresh in every job, so keep changes
 
 import argparse
 import hashlib
+import importlib
 import json
 import math
 import os
@@ -29,6 +30,8 @@ SCALES = ("full", "small", "quick")
 PROGRESS_SECONDS = 0.5
 PRINT_SECONDS = 10.0
 CHECKPOINT_SECONDS = float(os.environ.get("CHECKPOINT_SECONDS", "30"))
+SANDBOXED = "RUNKIT_SANDBOXED" in os.environ
+"""In a job there is no network, and the resources come prepared."""
 CHECKPOINT_SHARE = 0.05
 """Checkpoints take at most this share of a run's time."""
 
@@ -171,6 +174,7 @@ class _Session:
     write_stand_in: WriteStandIn | None
     arguments: argparse.Namespace
     scratch: Path
+    compared: set[str] = field(default_factory=set)
 
     def run_all(self) -> int:
         arguments, listed = self.arguments, _listed("experiments")
@@ -208,17 +212,30 @@ class _Session:
             return folder
         given = dict(self.arguments.data).get(name)
         path = Path(given or Path("data", name))
-        if path.is_file():
-            folder.mkdir(parents=True)
-            (folder / path.name).symlink_to(path.resolve())
-            return folder
-        if path.is_dir():
+        resource, pin = _listed("resources")[name], _manifest().get("pins", {}).get(name, {})
+        if SANDBOXED and path.is_dir():
             return path
-        resource = _listed("resources")[name]
-        raise CannotRun(
-            f"It needs {name}, and {path} does not exist. Give its file or folder with "
-            f"--data {name}=PATH. {resource['description']} {resource['layout']}"
-        )
+        files = importlib.import_module(f"{__package__}.runkit_resources")
+        may_download = resource.get("source") and not (given or SANDBOXED or self.arguments.quick)
+        try:
+            if may_download and not path.exists():
+                files.download(resource, pin, path)
+            if not path.exists():
+                raise files.Unavailable(f"{path} does not exist.")
+            found = files.prepared(path, folder)
+        except files.Unavailable as error:
+            raise CannotRun(
+                f"It needs {name}. {error} Give its file or folder with --data {name}=PATH. "
+                f"{resource['description']} {resource['layout']}"
+            ) from None
+        if pin and name not in self.compared and _digests({name: found})[name] != pin["digest"]:
+            print(
+                f"The files in {path} are not those that REPORT.md was measured on "
+                f"({pin['origin']}), so the numbers may differ.",
+                file=sys.stderr,
+            )
+        self.compared.add(name)
+        return Path(found)
 
     def _run(self, name: str, seed: int, resources: dict[str, Path]) -> dict[str, float]:
         arguments = self.arguments
