@@ -87,7 +87,7 @@ def _with_paths(
 ) -> tuple[Cell, ...]:
     labels = roles.by_row([cell for cell in body if cell.column < label_columns], height)
     outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height)
-    cells = []
+    cells: list[Cell] = []
     for cell in sorted([*heads, *sections, *body], key=lambda cell: (cell.row, cell.column)):
         role: CellRole = "label" if cell.column < label_columns else "data"
         above = [h.text for h in heads if h.row < cell.row and _covers(h.columns, cell.columns)]

@@ -12,6 +12,8 @@ from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, join_
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
 # Lengths are in ems.
+USUAL_SPACE = 0.39
+"""No font's own space is wider, but one after a full stop or in justified text may be."""
 WIDEST_SPACE = 0.52
 """A wider gap is likelier to part two cells than two words. Monospaced type has wider spaces."""
 WIDEST_MONO_SPACE = 0.7
@@ -57,11 +59,24 @@ class Column(Box):
         return any(misalignment(fragment, other) < slack * fragment.size for other in others)
 
 
-def group_words(line: Row, ruling: Ruling) -> list[Row]:
-    """The words, in groups that are plainly apart."""
-    walls, groups = ruling.walls(line[0].base), [[line[0]]]
+def group_words(lines: Sequence[Row], ruling: Ruling) -> list[list[Row]]:
+    """Each line's words, in groups that are plainly apart. A gap a little wider than a space
+    counts too, if it ends where groups start on other lines."""
+    grouped = [_groups(line, ruling, []) for line in lines]
+    starts = sorted(group[0].x0 for groups in grouped for group in groups)
+    return [
+        _groups(line, ruling, starts) if len(line) > len(groups) > 1 else groups
+        for line, groups in zip(lines, grouped, strict=True)
+    ]
+
+
+def _groups(line: Row, ruling: Ruling, starts: Sequence[float]) -> list[Row]:
+    walls, groups, size = ruling.walls(line[0].base), [[line[0]]], ruling.size
     for left, right in pairwise(line):
-        if _are_apart(left, right, walls, ruling.size):
+        slack = ALIGNED * size / 2
+        flush = bisect_right(starts, right.x0 + slack) - bisect_left(starts, right.x0 - slack) > 1
+        roomy = right.x0 - left.x1 > USUAL_SPACE * size and not ITEM_MARK.fullmatch(left.plain)
+        if (flush and roomy and right.plain[0].isalnum()) or _are_apart(left, right, walls, size):
             groups.append([])
         groups[-1].append(right)
     return groups

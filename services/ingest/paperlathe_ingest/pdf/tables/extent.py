@@ -21,6 +21,8 @@ DOUBLE_RULE = 0.7
 """Rules closer than this are one double rule."""
 PADDING = 0.9
 """Text is closer than this to a rule of its own table."""
+BARE_LABEL = 7
+"""A narrower caption is only a label, such as `Table 1`."""
 SMALL_TYPE = 0.93
 """Type under this size is not that of running text."""
 SHORTEST_RULE = 4
@@ -122,16 +124,21 @@ class Walk:
                     break
                 if strip.kind == "picture" and any(s.kind == "cells" for s in taken):
                     return [s for s in self._without_figure([*taken, strip]) if s is not strip]
-                if strip.kind == "prose" and not self._ends_caption(strips[: at + 1]):
+                if strip.kind == "prose" and not self._ends_caption(start, strips[: at + 1]):
                     break
             taken.append(strip)
             front = around([front, strip])
         return taken
 
-    def _ends_caption(self, strips: Sequence[Strip]) -> bool:
-        """Whether all is small type that may be the rest of the caption."""
-        small = SMALL_TYPE * self.sheet.typography.size
-        return all(s.kind in ("line", "prose") and s.phrases[0].size < small for s in strips)
+    def _ends_caption(self, caption: Box, strips: Sequence[Strip]) -> bool:
+        """Whether all may be the rest of the caption: small type, or a title under a bare label."""
+        size = self.sheet.typography.size
+        below = 0 < strips[-1].y - caption.y < 2 * ROW_GAP * size
+        title = below and caption.width < BARE_LABEL * size
+        return all(
+            strip.kind in ("line", "prose") and (title or strip.phrases[0].size < SMALL_TYPE * size)
+            for strip in strips
+        )
 
     def _is_framed(self, strips: Sequence[Strip], at: int) -> bool:
         """Whether it is between twin rules, both of which the text comes close to."""

@@ -10,14 +10,12 @@ from paperlathe_ingest.pdf.lines import Line, levels_of
 from paperlathe_ingest.pdf.regions import zone_of
 from paperlathe_ingest.pdf.sheet import Sheet
 from paperlathe_ingest.pdf.tables.columns import WIDEST_SPACE
-from paperlathe_ingest.pdf.tables.extent import CAPTION_GAP, SHORTEST_RULE, Extent, Walk
+from paperlathe_ingest.pdf.tables.extent import BARE_LABEL, CAPTION_GAP, SHORTEST_RULE, Extent, Walk
 from paperlathe_ingest.pdf.tables.fragments import misalignment
 from paperlathe_ingest.pdf.tables.parts import TITLE
 
 CAPTIONS_AT_ONCE = 4
 """All ways to pair this many captions with tables are tried."""
-BARE_LABEL = 7
-"""In ems: a narrower caption is only a label, such as `Table 1`."""
 LEVEL_TOPS = 1.5
 """In ems: a caption in the margin starts this close to the height at which its table does."""
 

@@ -50,7 +50,7 @@ class Part:
 
 def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
     for side, own in _side_by_side(words, ruling):
-        grouped = [group_words(line, own) for line in by_baseline(side)]
+        grouped = group_words(by_baseline(side), own)
         lines = [TextRow(groups, [join_across(group) for group in groups]) for groups in grouped]
         lines = [line for line in lines if not CONTINUED.fullmatch(line.plain)] or lines
         for titled in _by_titles(lines, own):
@@ -76,7 +76,7 @@ def _side_by_side(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, 
 
 
 def _stands_alone(words: Row, ruling: Ruling) -> bool:
-    lines = [group_words(line, ruling) for line in by_baseline(words)]
+    lines = group_words(by_baseline(words), ruling)
     labelled = sum(len(line) > 1 and not line[0][0].is_decimal for line in lines)
     return 2 * labelled > len(lines)
 
