@@ -106,7 +106,7 @@ def test_jobs_outlive_a_kill_of_every_process(cluster, ledger, calm):
     ledger.delay = lambda request: 1
     outcomes, kills = storm(cluster, jobs=2, rounds=1, seed=3)
     assert faults_of(outcomes, calm, ledger.calls, kills) == []
-    assert len({kill.victim for kill in kills}) == 8 and kills_under_load(kills, outcomes)
+    assert len({kill.victim for kill in kills}) == 9 and kills_under_load(kills, outcomes)
 
 
 def test_sigterm_finishes_the_steps_in_hand_and_takes_no_more(cluster, ledger):
