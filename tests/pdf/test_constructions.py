@@ -4,9 +4,13 @@ import re
 
 import pytest
 
+from paperlathe_ingest.pdf.equations import Row, _owners
 from paperlathe_ingest.pdf.fonts import UNKNOWN, face_of
+from paperlathe_ingest.pdf.geometry import around
 from paperlathe_ingest.pdf.ink import Glyph
+from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.maths.doubts import is_unbalanced, latex_doubts, misses_glyphs
+from paperlathe_ingest.pdf.maths.formula import read_rows
 from paperlathe_ingest.pdf.mislabelled import Metrics, relabel
 from tests.pdf.printing import of_kind, printed
 from tests.pdf.roundtrip import canonical
@@ -107,3 +111,21 @@ def test_a_lost_glyph_is_noticed():
     assert not misses_glyphs(glyphs, r"\alpha_2^2")
     assert misses_glyphs(glyphs, r"\alpha_2")
     assert misses_glyphs(glyphs, "a_2^2")
+
+
+def test_a_number_on_a_line_of_its_own_belongs_to_the_row_above():
+    face = face_of("CMMI10", False, True)
+
+    def line(text, x, base):
+        glyphs = [
+            Glyph(x + 5 * at, base - 7, x + 5 * at + 5, base, char, base, 10, face)
+            for at, char in enumerate(text)
+        ]
+        return Line(*around(glyphs).edges, glyphs, base, 10)
+
+    rows = read_rows([*line("a=b", 50, 100).glyphs, *line("=c", 55, 130).glyphs], [])
+    numbers = [
+        Row(line("(3)", 200, 115), None, "3", 0),
+        Row(line("=c(4)", 55, 130), line("=c", 55, 130), "4", 0),
+    ]
+    assert _owners(rows, numbers) == [0, 1]

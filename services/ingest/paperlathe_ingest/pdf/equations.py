@@ -172,6 +172,13 @@ def _owners(rows: list[list[Atom]], numbers: list[Row]) -> list[int]:
         for base in bases
     ]
     numbered = [abs(numbers[o].line.base - base) < 3 for o, base in zip(owners, bases, strict=True)]
+    for at, number in enumerate(numbers):
+        # A number for which its row has no room is set on the next line.
+        above = sum(base < number.line.base for base in bases) - 1
+        if not number.body and above >= 0 and not numbered[above]:
+            below = numbered[above + 1 :][:1]
+            if below != [False]:
+                owners[above], numbered[above] = at, True
     for index in reversed(range(len(rows) - 1)):
         if not numbered[index] and continues(rows[index + 1]):
             owners[index] = owners[index + 1]
