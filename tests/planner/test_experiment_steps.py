@@ -10,7 +10,7 @@ from paperlathe.formats import digest_of
 from paperlathe.plan import Claim, CodePlan, Experiment, Module, Passage, Project, Resource
 from paperlathe.report import Control, FetchedResource, RunRecord
 from paperlathe.reproduction.history import History
-from paperlathe.reproduction.runs import Diagnosed, Fetched, Piloted, RunResult
+from paperlathe.reproduction.runs import Controls, Diagnosed, Fetched, Piloted, RunResult
 from paperlathe.state import JobState
 from paperlathe_planner.experiment_steps import ExperimentSteps
 from paperlathe_planner.schedule import code_graph, ready
@@ -47,6 +47,8 @@ class World:
         files, result = {}, PLAN
         if step.kind == "write":
             files = {ENTRY: BLOB}
+        elif step.kind == "controls":
+            result = Controls()
         elif step.kind == "fetch":
             resource = FetchedResource(name="digits", problem=self.problem)
             result = Fetched(resource=resource, inputs=inputs)
@@ -55,6 +57,7 @@ class World:
                 seconds=1,
                 estimates={"full": 10, "small": 2},
                 controls={inputs.experiment.claims[0]: Control(passed=True, detail="")},
+                cause="crash" if step.id in self.broken else None,
                 error="KeyError." if step.id in self.broken else None,
             )
         elif step.kind == "run":

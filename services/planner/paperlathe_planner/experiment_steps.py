@@ -1,11 +1,10 @@
 """The steps that reproduce a paper's results. Each follows from the results before it. Pure."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from paperlathe.formats import Stored
 from paperlathe.plan import CodePlan, Experiment, Resource
-from paperlathe.report import MeasuredClaim
 from paperlathe.reproduction.history import (
     Attempt,
     History,
@@ -15,12 +14,18 @@ from paperlathe.reproduction.history import (
 )
 from paperlathe.reproduction.runs import FetchInputs, RunInputs
 from paperlathe.reproduction.trial import Trial
-from paperlathe.reproduction.verdicts import judge_claims
+from paperlathe.reproduction.verdicts import is_miss, judge_claims
 from paperlathe.state import JobState
 from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, INSTALL, INTEGRATE, PILOT, RUN, CodeInputs
 from paperlathe_planner.allocation import Run, allocate, runs_of
 from paperlathe_planner.inputs import code_inputs
 from paperlathe_planner.schedule import Node
+
+PILOTS_AT_ONCE = 4
+PILOT_SHARE = 0.4
+"""Of the compute. Past it no further pilot begins."""
+RESUMABLE = {"budget", "cancelled"}
+"""A run that stops for one of these says nothing against the experiment's other seeds."""
 
 
 @dataclass
@@ -76,15 +81,17 @@ class ExperimentSteps:
         if work is None:
             return code
         trial, done = work.trial if isinstance(work, Run) else work, self.state.done
+        controls = controls_id(self.history.attempts[trial.attempt - 1].code_from)
+        sources = {path: blob for path, blob in code.files.items() if path.startswith("src/")}
         own = (
             {"seed": work.seed, "scale": work.scale}
             if isinstance(work, Run)
-            else {"controls": done[node.needs[0]].result}
+            else {"controls": done[controls].result}
         )
         shared = {
             "project": self.plan.project,
             "experiment": trial.experiment,
-            "files": {path: blob for path, blob in code.files.items() if path.startswith("src/")},
+            "files": sources | self.history.controls[controls].scaffold,
             "installed": code.installed,
             "resources": {n: done[FETCH.step_id(n)].result for n in trial.experiment.resources},
             "readings": trial.readings,
@@ -99,7 +106,7 @@ class ExperimentSteps:
             each
             for each in self.plan.experiments
             if (self.compute > 0 and each.claims and (not asked or asked & set(each.claims)))
-            or pilot_id(Trial(each)) in self.inherited
+            or any(step.startswith(PILOT.step_id(f"{each.name}-")) for step in self.inherited)
         ]
         return sorted(wanted, key=lambda each: min(map(order.index, each.claims), default=0))
 
@@ -125,14 +132,14 @@ class ExperimentSteps:
         self._add(Node(CONTROLS.name, needs=before, name=controls))
         trials = [attempt.trials[each.name] for each in experiments]
         trials = [trial for trial in trials if self._has_resources(trial)]
-        for trial in trials:
+        for trial in self._piloted(trials):
             self._add(Node(PILOT.name, needs=(controls,), name=pilot_id(trial)), trial)
         runs = [run for trial in trials for run in runs_of(trial) if run.id in self.state.ready]
         begun = diagnosis in self.state.ready
         gave_up = diagnosis in self.state.done and attempt is self.history.attempts[-1]
         may_diagnose = not begun and attempt.number < self.max_attempts and self._left() > 0
         # Mending what a pilot found changes the code, which would make any run so far stale.
-        mend_first = may_diagnose and any(map(_pilot_found_fault, trials))
+        mend_first = may_diagnose and any(t.has_fault and not t.runs for t in trials)
         if (gave_up or not (begun or mend_first)) and self._all_done(skipping=RUN.name):
             superseded = not begun and diagnosis in self.earlier_diagnoses
             runs += self._further_runs(trials, runs, superseded)
@@ -144,6 +151,17 @@ class ExperimentSteps:
             needs = tuple(node.id for node in self.graph)
             self._add(Node(DIAGNOSE.name, needs=needs, name=diagnosis))
 
+    def _piloted(self, trials: list[Trial]) -> list[Trial]:
+        """Pilots begin a few at a time, the headline's first, so that they leave time for runs."""
+        begun = [trial for trial in trials if pilot_id(trial) in self.state.ready]
+        free = [trial for trial in trials if pilot_id(trial) in self.inherited]
+        waiting = [trial for trial in trials if trial not in begun and trial not in free]
+        spent = self._spent(map(pilot_id, begun))
+        room = PILOTS_AT_ONCE - sum(pilot_id(trial) not in self.state.done for trial in begun)
+        if spent >= PILOT_SHARE * (self._left() + spent):
+            room = 0
+        return [*begun, *free, *waiting[: max(room, 0)]]
+
     def _has_resources(self, trial: Trial) -> bool:
         usable = [each for each in trial.resources if not each.problem]
         return len(usable) == len(trial.experiment.resources)
@@ -152,31 +170,29 @@ class ExperimentSteps:
         return all(node.id in self.state.done for node in self.graph if node.kind != skipping)
 
     def _left(self) -> float:
-        done, spent = self.state.done, self.history.seconds
-        return self.compute - sum(spent[step] for step in spent if not done[step].reused)
+        return self.compute - self._spent(self.history.seconds)
+
+    def _spent(self, steps: Iterable[str]) -> float:
+        """On those that are done. The ledger also counts deliveries that were killed."""
+        done, ledger, took = self.state.done, self.state.compute_by_step, self.history.seconds
+        own = (step for step in steps if step in took and not done[step].reused)
+        return sum(ledger.get(step, took[step]) for step in own)
 
     def _further_runs(self, trials: list[Trial], issued: list[Run], superseded: bool) -> list[Run]:
         """An attempt that a fork is known to move on from gets only the runs that it inherits."""
         under_way = [run for run in issued if run.id not in self.state.done]
         spare = self._left() - sum(run.seconds or self.compute for run in under_way)
-        sound = [trial for trial in trials if trial.pilot and not trial.error]
+        sound = [
+            trial
+            for trial in trials
+            if trial.pilot and not trial.causes - RESUMABLE and not trial.pilot.cause
+        ]
         return allocate(sound, self.state.ready, self.inherited, 0 if superseded else spare)
 
     def _is_worth_diagnosing(self, trial: Trial) -> bool:
         """It crashed, or it missed at the paper's own scale and there is time to run it again."""
-        if trial.error:
+        if trial.has_fault:
             return True
-        if trial.scale != "full" or sum(run.seconds for run in trial.finished) > self._left():
+        if sum(run.seconds for run in trial.finished) > self._left():
             return False
-        return any(map(_missed, judge_claims(self.plan.claims, [trial])))
-
-
-def _pilot_found_fault(trial: Trial) -> bool:
-    pilot = trial.pilot
-    return bool(pilot and (pilot.error or not all(c.passed for c in pilot.controls.values())))
-
-
-def _missed(claim: MeasuredClaim) -> bool:
-    if claim.verdict != "trend_holds" or claim.measured is None or claim.tolerance is None:
-        return claim.verdict == "differs"
-    return abs(claim.measured - claim.value) > claim.tolerance
+        return any(map(is_miss, judge_claims(self.plan.claims, [trial])))

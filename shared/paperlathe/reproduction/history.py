@@ -9,7 +9,7 @@ from pydantic import BaseModel
 from paperlathe.events import StepDone
 from paperlathe.plan import CodePlan, Experiment
 from paperlathe.report import Scale
-from paperlathe.reproduction.runs import Diagnosed, Fetched, Piloted, Readings, RunResult
+from paperlathe.reproduction.runs import Controls, Diagnosed, Fetched, Piloted, Readings, RunResult
 from paperlathe.reproduction.trial import Trial
 from paperlathe.reproduction.verdicts import judge_claims
 from paperlathe.runtime.job import Job
@@ -51,6 +51,8 @@ class Attempt:
 class History:
     plan: CodePlan
     fetched: dict[str, Fetched] = field(default_factory=dict)
+    controls: dict[str, Controls] = field(default_factory=dict)
+    """By step."""
     attempts: list[Attempt] = field(default_factory=list)
     results: dict[str, RunResult] = field(default_factory=dict)
     """By step."""
@@ -67,6 +69,8 @@ class History:
         attempt: Attempt | None = Attempt(1, 1, trials)
         while attempt:
             history.attempts.append(attempt)
+            if controls := await steps.load(Controls, controls_id(attempt.number)):
+                history.controls[controls_id(attempt.number)] = controls
             attempt = await history._following(steps, attempt)
         return history
 
@@ -92,7 +96,6 @@ class History:
         attempt.diagnosis = diagnosis = await steps.load(Diagnosed, step)
         if diagnosis is None:
             return None
-        self.seconds[step] = diagnosis.seconds
         mended, trials = bool(steps.done[step].files), dict(attempt.trials)
         for name, trial in attempt.trials.items():
             readings = trial.readings | diagnosis.readings.get(name, {})
@@ -110,11 +113,13 @@ class History:
         trial.pilot = await steps.load(Piloted, pilot_id(trial))
         if trial.pilot:
             self.seconds[pilot_id(trial)] = trial.pilot.seconds
+            trial.causes.update(filter(None, [trial.pilot.cause]))
         for scale in SCALES:
             for seed in range(experiment.seeds):
                 step = run_id(trial, scale, seed)
                 if result := await steps.load(RunResult, step):
                     self.results[step], self.seconds[step] = result, result.record.seconds
+                    trial.causes.update(filter(None, [result.cause]))
                     trial.runs.append(result.record.model_copy(update={"attempt": attempt}))
         return trial
 

@@ -45,7 +45,6 @@ class BrokenMethod(Value):
     """The code with one requirement's statement changed on purpose."""
 
     requirement: str
-    diff: str
     files: dict[str, Digest]
     """Only those that differ."""
 
@@ -55,8 +54,10 @@ class Controls(Stored):
 
     broken_methods: dict[str, list[BrokenMethod]] = {}
     """By experiment, in the order in which a pilot should try them."""
-    typed_values: dict[str, str] = {}
-    """By claim, the place where the code itself holds the paper's number."""
+    numbers_in_code: dict[str, dict[str, float]] = {}
+    """By claim and then by place, the numbers in the sources that are near the paper's."""
+    scaffold: dict[str, Digest] = {}
+    """The files under `src/` that no model wrote, and that a run needs."""
 
 
 class RunInputs(Stored):
@@ -86,6 +87,9 @@ class Piloted(Stored):
     """Seconds for one run at each scale. A scale that could not be timed is left out."""
     controls: dict[str, Control] = {}
     """By claim."""
+    numbers_in_code: dict[str, dict[str, float]] = {}
+    """As in `Controls`. A result that equals one of them was typed and not computed."""
+    cause: Cause | None = None
     error: str | None = None
     """Why the experiment does not run, with the remedy."""
     log: str = ""
@@ -111,8 +115,6 @@ class Diagnosed(Stored):
     """By experiment, the readings that the next attempt changes."""
     checked: Digest | None = None
     """The coder's own record of how it verified the mended code again."""
-    seconds: float = 0.0
-    """The compute that it spent on the real data."""
 
 
 def checkpoint_slots(inputs: Digest) -> tuple[str, str]:

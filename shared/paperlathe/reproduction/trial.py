@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from paperlathe.plan import Experiment
 from paperlathe.report import FetchedResource, RunRecord, Scale
-from paperlathe.reproduction.runs import Piloted, Readings
+from paperlathe.reproduction.runs import Cause, Piloted, Readings
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,8 @@ class Trial:
     resources: list[FetchedResource] = field(default_factory=list)
     pilot: Piloted | None = None
     runs: list[RunRecord] = field(default_factory=list)
+    causes: set[Cause] = field(default_factory=set)
+    """Why its pilot or some of its runs did not finish."""
     doubts: list[str] = field(default_factory=list)
     """Why its code may not be the paper's method, each a sentence."""
 
@@ -62,6 +64,13 @@ class Trial:
         """Why the program broke, in the pilot or in a run."""
         errors = [self.pilot.error if self.pilot else None, *(run.error for run in self.failed)]
         return next(filter(None, errors), None)
+
+    @property
+    def has_fault(self) -> bool:
+        """Whether its code is at fault, as opposed to the machine, the budget or the paper."""
+        controls = self.pilot.controls.values() if self.pilot else ()
+        broke = self.causes & {"crash", "nan", "hang", "memory", "processes", "time"}
+        return bool(broke) or not all(each.passed for each in controls)
 
     def sample(self, claim: str) -> Sample | None:
         values = [run.metrics[claim] for run in self.finished if claim in run.metrics]

@@ -17,6 +17,14 @@ def judge_claims(claims: Sequence[Claim], trials: Sequence[Trial]) -> list[Measu
     return [_judge(claim, claims, measuring) for claim in claims]
 
 
+def is_miss(claim: MeasuredClaim) -> bool:
+    """Whether a sound measurement contradicts the claim, even if its trend holds."""
+    if claim.verdict != "trend_holds" or claim.measured is None or claim.tolerance is None:
+        return claim.verdict == "differs"
+    at_full_scale = all(run.scale == "full" for run in claim.runs)
+    return at_full_scale and abs(claim.measured - claim.value) > claim.tolerance
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
@@ -90,6 +98,10 @@ def _flaws(claim: Claim, trial: Trial) -> Iterator[str]:
         yield "No control was run, so nothing shows that the number was computed."
     elif not control.passed:
         yield f"Its control failed. {control.detail}"
+    typed = trial.pilot.numbers_in_code.get(claim.id, {}) if trial.pilot else {}
+    values = {run.metrics.get(claim.id) for run in trial.finished}
+    if place := next((place for place, number in typed.items() if number in values), None):
+        yield f"The code itself holds that very number, so it may have been typed in: {place}."
     yield from trial.doubts
     silent = [run for run in trial.finished if claim.id not in run.metrics]
     if lost := sorted(run.seed for run in (*trial.failed, *silent)):

@@ -12,6 +12,8 @@ class ExperimentSettings(Section):
     """Seconds of run time for a job's experiments, summed over runs, if it names no figure."""
     max_compute: float = Field(86_400, ge=0)
     """The most seconds of run time that a job may ask for."""
+    pilot_seconds: float = Field(10, gt=0)
+    """Seconds for which a pilot watches a run, once it has started, to estimate its length."""
     max_attempts: int = Field(3, ge=1)
     """Attempts at a paper's results. Each after the first follows a diagnosis."""
     runner_queue: Literal["both", "cpu", "gpu"] = "both"

@@ -118,7 +118,7 @@ class Repair:
                 if section.keyword == "CONTRACT":
                     self._amend(section, toolbox)
                 elif section.keyword != "DISPUTE":
-                    _edit(section, toolbox)
+                    apply_edit(section, toolbox)
             except BadReply as error:
                 notes.append(str(error))
         disputes = [section for section in sections if section.keyword == "DISPUTE"]
@@ -199,7 +199,7 @@ class Repair:
         )
 
 
-def _edit(section: Section, toolbox: RepairTools) -> None:
+def apply_edit(section: Section, toolbox: RepairTools) -> None:
     path = path_in(section, toolbox.editable)
     if path is None:
         raise toolbox.refusal(section.subject)

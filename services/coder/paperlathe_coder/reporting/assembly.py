@@ -10,6 +10,7 @@ from paperlathe.reproduction.runs import Installed
 from paperlathe.retrieval.snippets import Copy, verbatim_copies
 from paperlathe.sandbox import choose_sandbox
 from paperlathe.state import JobState
+from paperlathe.steps import KINDS
 from paperlathe_coder.checks.diagnose import SCREENSHOT
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files, outcome_of
@@ -34,6 +35,7 @@ async def make_report(
     job, plan, diagnosis, files = context.job, context.plan, repair.diagnosis, repair.best.files
     state, sandbox = await job.state(), await choose_sandbox(job.settings)
     findings = await job.load(Findings, context.inputs.mined)
+    measured = await results_of(context, files, traced, diagnosis.quick)
     problems = [
         *_spent_budget(state),
         *([] if sandbox else [Problem(message=NOT_RUN)]),
@@ -41,13 +43,13 @@ async def make_report(
         *_gaps(context, files, await context.installed(), results),
         *_idle_tests(plan, files, diagnosis),
         *diagnosis.problems,
+        *measured.problems,
         *(Problem(message=message) for message in diagnosis.unchecked),
     ]
     copies = await asyncio.to_thread(verbatim_copies, files, findings)
     nothing_written = not any(module.path in files for module in plan.modules)
     models = sorted({call.model for call in state.calls.values()})
     doubtful = doubtful_blocks(await context.document(), plan)
-    measured = await results_of(context, files, traced, diagnosis.quick)
     return Report(
         title=state.title,
         outcome="failed" if nothing_written else outcome_of(traced, problems),
@@ -78,7 +80,9 @@ async def make_report(
 
 
 def _spent_budget(state: JobState) -> Iterator[Problem]:
-    if starved := sorted(step for step, done in state.done.items() if done.status == "starved"):
+    """Experiments that met a budget say so in their verdicts, and leave the outcome alone."""
+    code = [done for done in state.done.values() if KINDS[done.step.kind].graph == "code"]
+    if starved := sorted(done.step.id for done in code if done.status == "starved"):
         yield Problem(
             message=f"The budget ran out before these steps were done: {', '.join(starved)}. "
             "`paperlathe resume` with a higher --max-calls or --max-cost carries on from here."

@@ -4,7 +4,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from paperlathe.plan import Claim, Experiment
-from paperlathe.report import Attempt, FetchedResource, MeasuredClaim, QuickRun, TracedRequirement
+from paperlathe.report import (
+    Attempt,
+    FetchedResource,
+    MeasuredClaim,
+    Problem,
+    QuickRun,
+    TracedRequirement,
+)
 from paperlathe.reproduction.history import History
 from paperlathe.reproduction.verdicts import judge_claims
 from paperlathe_coder.context import StepContext
@@ -24,6 +31,15 @@ class Results:
     resources: list[FetchedResource] = field(default_factory=list)
     compute_seconds: float = 0.0
 
+    @property
+    def problems(self) -> list[Problem]:
+        """A verdict never changes a job's outcome, but a number that is not computed does."""
+        return [
+            Problem(message=f"The control of {claim.id} failed. {claim.control.detail}")
+            for claim in self.claims
+            if claim.control and not claim.control.passed
+        ]
+
 
 async def results_of(
     context: StepContext, files: Files, traced: Sequence[TracedRequirement], quick: QuickRun | None
@@ -31,7 +47,8 @@ async def results_of(
     plan = context.plan
     if not plan.experiments:
         return Results([_from_quick_run(claim, quick) for claim in plan.claims])
-    done = (await context.job.state()).done
+    state = await context.job.state()
+    done = state.done
     history = await History.load(context.job, plan, {s: done[s] for s in context.inputs.results})
     stale = any(data != context.files.get(p) for p, data in files.items() if p.startswith("src/"))
     for trial in (trial for attempt in history.attempts for trial in attempt.trials.values()):
@@ -40,14 +57,19 @@ async def results_of(
         judge_claims(plan.claims, history.reported),
         list(_attempts(history)) if history.seconds else [],
         [each.resource for each in history.fetched.values()],
-        sum(seconds for step, seconds in history.seconds.items() if not done[step].reused),
+        round(sum(state.compute_by_step.values()), 1),
     )
 
 
 def _doubts(experiment: Experiment, traced: Sequence[TracedRequirement]) -> Iterator[str]:
-    for each in traced:
-        if each.id in experiment.requirements and each.status in ("failing", "missing"):
+    for each in (each for each in traced if each.id in experiment.requirements):
+        failed = {check.name for check in each.checks if check.result == "failed"}
+        if each.status in ("failing", "missing"):
             yield f"It rests on {each.id}, which is {each.status}, so the method may be wrong."
+        elif "second_reading" in failed:
+            yield f"It rests on {each.id}, whose code differs from a second reading of the paper."
+        elif "run_by_program" in failed and each.kind in ("data", "algorithm"):
+            yield f"The program does not use the code of {each.id}, the paper's {each.kind}."
 
 
 def _attempts(history: History) -> Iterator[Attempt]:
