@@ -1,4 +1,4 @@
-"""Shows that an experiment's numbers are computed: with other data or a broken method, they move."""
+"""Shows that numbers are computed: with other data or a broken method, they move."""
 
 import math
 from collections.abc import Collection, Mapping, Sequence

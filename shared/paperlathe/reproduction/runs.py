@@ -93,6 +93,8 @@ class Piloted(Stored):
     error: str | None = None
     """Why the experiment does not run, with the remedy."""
     log: str = ""
+    resources: dict[str, str] = {}
+    """After a crash, what the folder of each holds."""
 
 
 class RunResult(Stored):

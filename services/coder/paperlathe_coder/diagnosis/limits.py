@@ -9,7 +9,7 @@ from paperlathe_coder.evidence import Files, locate
 
 NEVER = ("hyperparameter",)
 ONLY_FOR_A_FAULT = ("metric", "data", "experiment")
-"""Where the program ran, a change to these would move the goal: the metric, the split, the set-up."""
+"""The metric, the split and the set-up. They may be mended only if the program broke."""
 
 
 def forbidden_changes(

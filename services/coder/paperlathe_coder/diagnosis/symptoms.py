@@ -32,6 +32,8 @@ def _lines(history: History, trial: Trial) -> Iterator[str]:
         yield f"It ran with `{reading.name}={trial.readings.get(reading.name, reading.default)}`."
     if trial.error:
         yield f"It did not finish. {trial.error}"
+    for name, held in trial.pilot.resources.items() if trial.pilot else ():
+        yield f"The folder of `{name}` holds:\n{fenced(held)}"
     for claim, control in trial.pilot.controls.items() if trial.pilot else ():
         if not control.passed:
             yield f"The control of {claim} failed. {control.detail}"

@@ -1,13 +1,17 @@
 """Tries an experiment at a tiny size on the real data, runs its controls, and times it."""
 
+import asyncio
+
 from paperlathe.events import StepDone, StepStatus
 from paperlathe.report import Scale
-from paperlathe.reproduction.runs import Controls, Piloted, RunInputs
+from paperlathe.reproduction.runs import Controls, Fetched, Piloted, RunInputs
+from paperlathe.resources.description import describe
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import PILOT
 from paperlathe_runner.context import StepContext
 from paperlathe_runner.controls import ControlRuns
 from paperlathe_runner.execution import Execution, execute
+from paperlathe_runner.resources import mount
 
 UNTIMED_FACTOR = 3
 """A run that reported no progress is taken to need at least this many times what it was given."""
@@ -61,12 +65,25 @@ def estimate(timed: Execution, guess: float | None) -> float:
     return timed.seconds + max(last.total - last.done, 0) * pace
 
 
+async def _described(context: StepContext[RunInputs]) -> dict[str, str]:
+    described = {}
+    for name, blob in context.inputs.resources.items():
+        async with mount(context.job, await context.job.load(Fetched, blob)) as folder:
+            described[name] = await asyncio.to_thread(describe, folder)
+    return described
+
+
 async def _stopped(context: StepContext[RunInputs], ran: Execution, seconds: float) -> StepDone:
     """Running out of budget is no fault of the experiment, so it leaves no error."""
     starved = ran.cause == "budget"
     status: StepStatus = "starved" if starved else "failed"
     log = context.job.settings.redact(ran.log)
+    held = await _described(context) if ran.cause == "crash" else {}
     result = Piloted(
-        seconds=seconds, cause=ran.cause, error=None if starved else ran.error, log=log
+        seconds=seconds,
+        cause=ran.cause,
+        error=None if starved else ran.error,
+        log=log,
+        resources=held,
     )
     return await context.done(ran.error or "", result, status)
