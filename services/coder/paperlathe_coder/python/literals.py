@@ -4,7 +4,8 @@ import re
 
 from paperlathe_coder.python.source import Files
 
-NUMBER = re.compile(r"(?<![\w.])(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
+NUMBER = re.compile(r"(?<![\w.])(?!\d(?![\d.eE]))(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
+"""Not a lone digit, which every program holds."""
 
 
 def numbers_in(files: Files) -> list[tuple[str, float]]:
