@@ -3,8 +3,9 @@
 from paperlathe.events import Outputs, StepDone
 from paperlathe.formats import digest_of
 from paperlathe.report import Report
+from paperlathe.reproduction.runs import Diagnosed
 from paperlathe.runtime.step_handlers import handles
-from paperlathe.steps import INTEGRATE, PACKAGE, kind_of
+from paperlathe.steps import DIAGNOSE, INTEGRATE, PACKAGE, kind_of
 from paperlathe_coder.checks.diagnose import fingerprint, tests_of
 from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, Harness, Observed, Trials
@@ -31,6 +32,7 @@ async def package(context: StepContext) -> StepDone:
         for step, blob in context.inputs.results.items()
         if (kind := kind_of(step)) and kind.result == "checked"
     }
+    results |= await _checks_of_diagnoses(context)
     repair = _assembled(context, results) or await begin(context, like=INTEGRATE.name)
     if INTEGRATE.name in results and results[INTEGRATE.name].diagnosis.clean:
         # Each audit saw one module, so its repair may have broken another.
@@ -55,6 +57,17 @@ async def package(context: StepContext) -> StepDone:
         files={path: await job.put(data) for path, data in sorted(outputs.items())},
     )
     return await context.done(f"{len(outputs)} files", None, result)
+
+
+async def _checks_of_diagnoses(context: StepContext) -> dict[str, Checked]:
+    """How the code that each diagnosis mended was checked and reviewed."""
+    job, results = context.job, context.inputs.results
+    diagnoses = {
+        s: await job.load(Diagnosed, results[s]) for s in results if kind_of(s) is DIAGNOSE
+    }
+    return {
+        s: await job.load(Checked, each.checked) for s, each in diagnoses.items() if each.checked
+    }
 
 
 def _standing_audits(files: Files, results: dict[str, Checked]) -> list[Checked]:
