@@ -155,7 +155,7 @@ async def memory(folder, asked):
     data, block = folder / "large.bin", random.Random(asked.seed).randbytes(1 << 20)
     with data.open("wb") as file:
         file.writelines(block for _ in range(2 * GB >> 20))
-    settings = {"runner_cores": 1, "checkpoint_seconds": 0}
+    settings = {"runner_cores": 1, "checkpoint_seconds": 0, "run_idle": DAY}
     with cluster_of(folder, {"gateway": 1, "runner": 1}, **settings) as cluster:
         client, [first] = cluster.client, cluster.named("runner")
         servers = {"gateway": cluster.named("gateway")[0], "first runner": first}

@@ -1,16 +1,12 @@
 """The compute budget, across workers and kills."""
 
 import asyncio
-import sys
-from pathlib import Path
 
 import pytest
 
 from paperlathe.reproduction import ledger
 from paperlathe.reproduction.ledger import Meter, seconds_left
 from paperlathe.runtime.backends import open_backends
-from paperlathe.sandbox import choose_sandbox
-from paperlathe.sandbox.allowance import Allowance
 from tests.support.pipeline import running
 from tests.support.runs import issue, open_job, result_of, walking
 
@@ -46,22 +42,6 @@ async def test_time_that_is_given_back_goes_to_the_run_that_waits(backends):
     await first.settle(0.25)
     assert await waiting
     assert (await job.state()).compute_by_step == {"run-a": 0.25, "run-b": 0.75}
-
-
-async def test_a_command_is_paused_while_it_has_no_time(settings, tmp_path):
-    sandbox = await choose_sandbox(settings)
-    source = "import time; time.sleep(0.3); open('ended', 'w')"
-    with Allowance() as allowance:
-        allowance.grant(0.2)
-        argv, read = [sys.executable, "-S", "-c", source], [Path(sys.prefix)]
-        command = asyncio.create_task(
-            sandbox.run_metered(argv, allowance, folder=tmp_path, read=read)
-        )
-        await asyncio.sleep(2)
-        assert not (tmp_path / "ended").exists()
-        allowance.grant(100)
-        assert (await command).ok
-    assert 0.2 < allowance.used < 100
 
 
 async def test_runs_stop_at_the_budget(settings):

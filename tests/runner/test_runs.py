@@ -48,6 +48,8 @@ async def test_a_run_is_recorded(settings):
         ("return [][3]", {}, "crash", "IndexError: list index out of range"),
         ("os._exit(0)", {}, "crash", "without a valid result.json"),
         ("while True: run.progress(1, 2); time.sleep(0.1)", {"run_silence": 1}, "hang", "SILENCE"),
+        ("time.sleep(600)", {"run_idle": 1}, "hang", "RUN_IDLE"),
+        ("while True: pass", {"run_idle": 1, "run_silence": 3}, "hang", "SILENCE"),
         ('x = b"1" * (200 << 20); time.sleep(60)', {"run_memory_mb": 100}, "memory", "MEMORY_MB"),
         ('Path("big").write_bytes(bytes(3 << 20))', {"run_disk_mb": 2}, "disk", "RUN_DISK_MB"),
         ('Path("/dev/full").write_text("x")', {}, "disk", "disk is full"),

@@ -1,8 +1,12 @@
 """What experiments need of a sandbox: worker processes, shared memory and a GPU."""
 
+import asyncio
+import subprocess
 import sys
 import textwrap
 from pathlib import Path
+
+import pytest
 
 from paperlathe.sandbox import Sandbox
 from paperlathe.sandbox.allowance import Allowance
@@ -96,3 +100,33 @@ async def test_a_gpu_is_exposed_and_no_more(backend, folder, tmp_path):
     assert not without & {"card", "other", "library", "change-library", "memfd"}
     if backend.name == "landlock":
         assert without <= {"listen"}
+
+
+async def test_a_command_is_paused_while_it_has_no_time(backend, folder):
+    sandbox = Sandbox(backend, Settings())
+    source = "import time; time.sleep(0.3); open('ended', 'w')"
+    with Allowance() as allowance:
+        allowance.grant(0.2)
+        argv, read = [sys.executable, "-S", "-c", source], [Path(sys.prefix)]
+        command = asyncio.create_task(
+            sandbox.run_metered(argv, allowance, folder=folder, read=read)
+        )
+        await asyncio.sleep(1.5)
+        assert not (folder / "ended").exists()
+        allowance.grant(100)
+        assert (await command).ok
+    assert 0.2 < allowance.used < 100
+
+
+async def test_a_mapped_file_is_not_counted_as_memory(run, folder):
+    (folder / "data").write_bytes(bytes(80 << 20))
+    source = """
+        import mmap, time
+        with open('data', 'rb') as file:
+            data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        assert data.find(b'x') == -1
+        time.sleep(0.3)
+    """
+    if " tmpfs " in subprocess.check_output(["df", "-T", folder], text=True):
+        pytest.skip("these files are in memory")
+    assert (await run(source, sandbox_memory_mb=50)).ok

@@ -33,8 +33,8 @@ class Checkpoints:
             return await job.load(EarlierProgress, self._progress_slot)
         return EarlierProgress()
 
-    async def save(self, progress: EarlierProgress, *, last: bool = False) -> None:
-        """Store the checkpoint if it is new. A store that is down does not stop the run."""
+    async def save(self, progress: EarlierProgress, patience: float = 0.0) -> str | None:
+        """Store the checkpoint if it is new. Returns why it could not, which stops no run."""
         job, store = self._job, self._store
 
         async def upload() -> None:
@@ -49,9 +49,10 @@ class Checkpoints:
                     self._stored = version
 
         try:
-            await persist(upload, job.patience if last else 0.0)
+            await persist(upload, patience)
         except Unavailable as error:
-            await job.progress(self._step.id, f"A checkpoint could not be stored. {error}")
+            return str(error)
+        return None
 
 
 def version_in(folder: Path) -> Version | None:

@@ -138,8 +138,9 @@ async def _run(
         return Execution(result.metrics, so_far.lines, log, seconds, None, None, hardware, plots)
     cause = stopped or cause_of(ran)
     if watch.checkpoints:
-        await watch.checkpoints.save(so_far, last=True)
-    error = _log(explain(cause, settings, ran), place)
+        # The store may be on the full disk, which clears only once this run's folder is gone.
+        await watch.checkpoints.save(so_far, 0.0 if cause == "disk" else context.job.patience)
+    error = _log(explain(cause, settings, ran, watch.silence), place)
     return Execution({}, so_far.lines, log, seconds, cause, error)
 
 

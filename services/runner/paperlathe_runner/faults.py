@@ -46,9 +46,18 @@ def last_error(log: str) -> str:
     return str(lines[-1])[:ERROR_CHARS]
 
 
-def explain(cause: Cause, settings: Settings, ran: CommandResult | None = None) -> str:
+def explain(
+    cause: Cause, settings: Settings, ran: CommandResult | None = None, silence: float = 0
+) -> str:
+    """`silence` is for how many seconds the run had reported nothing."""
     said = last_error(ran.output) if ran and ran.reason == "exit" else ""
     match cause:
+        case "budget" if silence > settings.run_idle:
+            return (
+                f"The compute budget ran out, after the run had reported no progress for "
+                f"{silence:.0f} seconds. If its log does not show it stuck, go on with "
+                "`paperlathe reproduce` and more --compute."
+            )
         case "budget":
             return (
                 "The compute budget ran out. Go on with `paperlathe reproduce` and more "
@@ -80,6 +89,12 @@ def explain(cause: Cause, settings: Settings, ran: CommandResult | None = None) 
             return (
                 f"The run started more than {settings.sandbox_processes} processes. Raise "
                 "PAPERLATHE_SANDBOX_PROCESSES, and resume the job."
+            )
+        case "hang" if silence < settings.run_silence:
+            return (
+                f"The run did nothing for {settings.run_idle:g} seconds, so it was stopped as "
+                "hung. Its log shows how far it got. If it is meant to wait, raise "
+                "PAPERLATHE_RUN_IDLE, and resume the job."
             )
         case "hang":
             return (

@@ -18,6 +18,8 @@ from paperlathe_runner.checkpoints import Checkpoints, version_in
 from paperlathe_runner.progress import Progress
 
 LOOK_SECONDS = 0.5
+IDLE_SHARE = 0.005
+"""A run that uses less of one core than this is doing nothing."""
 REPORT_SECONDS, REPORT_SHARE = 2.0, 0.02
 """Progress is published this often, or after this share of the time so far if that is longer."""
 
@@ -30,13 +32,18 @@ class Watch:
     meter: Meter
     progress: Progress
     checkpoints: Checkpoints | None
+    _moved_at: float = 0.0
 
     async def over(
         self, command: Coroutine[Any, Any, CommandResult], allowance: Allowance
     ) -> tuple[CommandResult, Cause | None]:
         """How the command ended, and why it was stopped if it was."""
         running = asyncio.create_task(command)
-        duties = [self._supply(allowance), self._notice_hang(), self._notice_cancellation()]
+        duties = [
+            self._supply(allowance),
+            self._notice_hang(allowance),
+            self._notice_cancellation(),
+        ]
         if self.checkpoints:
             duties += [self._report(), self._store(self.checkpoints)]
         watchers = [asyncio.create_task(duty) for duty in duties]
@@ -57,13 +64,25 @@ class Watch:
         await self.meter.supply(allowance)
         return "budget"
 
-    async def _notice_hang(self) -> Cause:
-        moved_at, checkpoint = 0.0, version_in(self.folder)
-        while self.meter.seconds - moved_at <= self.job.settings.run_silence:
+    @property
+    def silence(self) -> float:
+        """Seconds of running since the last progress or checkpoint."""
+        return self.meter.seconds - self._moved_at
+
+    async def _notice_hang(self, allowance: Allowance) -> Cause:
+        """An idle run is given less time than a busy one, which may be in one long library call."""
+        settings, checkpoint = self.job.settings, version_in(self.folder)
+        cpu, cpu_at = 0.0, 0.0
+        while self.silence <= settings.run_silence:
             await asyncio.sleep(LOOK_SECONDS)
-            before, checkpoint = checkpoint, version_in(self.folder)
+            before, checkpoint, now = checkpoint, version_in(self.folder), self.meter.seconds
             if self.progress.read() or checkpoint != before:
-                moved_at = self.meter.seconds
+                self._moved_at = now
+            elif min(self.silence, now - cpu_at) > settings.run_idle / 2:
+                earlier, cpu = cpu, allowance.cpu_seconds()
+                if cpu_at > self._moved_at and abs(cpu - earlier) < IDLE_SHARE * (now - cpu_at):
+                    break
+                cpu_at = now
         return "hang"
 
     async def _notice_cancellation(self) -> Cause:
@@ -88,4 +107,6 @@ class Watch:
             if (version := version_in(self.folder)) != seen:
                 seen = version
                 self.progress.read()
-                await checkpoints.save(self.progress.so_far(self.meter.seconds))
+                if fault := await checkpoints.save(self.progress.so_far(self.meter.seconds)):
+                    with suppress(Unavailable):
+                        await self.job.progress(self.step, f"A checkpoint was not stored. {fault}")

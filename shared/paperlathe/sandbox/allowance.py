@@ -3,7 +3,10 @@
 import os
 import struct
 import threading
+from contextlib import suppress
 from typing import Self
+
+import psutil
 
 
 class Allowance:
@@ -17,9 +20,21 @@ class Allowance:
         self.stopping = threading.Event()
         self.used: float | None = None
         """The seconds for which the command ran, once it has ended."""
+        self.supervisor: int | None = None
 
     def grant(self, seconds: float) -> None:
         os.write(self._writer, struct.pack("d", seconds))
+
+    def cpu_seconds(self) -> float:
+        """The processor time of the command's processes so far."""
+        seconds = 0.0
+        with suppress(psutil.Error):
+            for process in (
+                psutil.Process(self.supervisor).children(True) if self.supervisor else []
+            ):
+                with suppress(psutil.Error):
+                    seconds += sum(process.cpu_times()[:4])
+        return seconds
 
     def stop(self) -> None:
         self.stopping.set()

@@ -194,8 +194,7 @@ class Sandbox:
             "grants": allowance.pipe if allowance else None,
         }
         output = _Output(self.settings.sandbox_output_bytes)
-        descriptors = (*launch.descriptors, *([allowance.pipe] if allowance else []))
-        verdict = _converse(marshal.dumps(orders), descriptors, output, stop)
+        verdict = _converse(marshal.dumps(orders), launch.descriptors, output, stop, allowance)
         if not verdict.partition(" ")[0].isdigit():
             raise Unavailable(f"The sandbox's supervisor died. {verdict[-500:]}")
         code, reason, seconds = verdict.split()
@@ -231,7 +230,11 @@ def _command(
 
 
 def _converse(
-    orders: bytes, descriptors: tuple[int, ...], output: _Output, stop: threading.Event
+    orders: bytes,
+    descriptors: tuple[int, ...],
+    output: _Output,
+    stop: threading.Event,
+    allowance: Allowance | None,
 ) -> str:
     """Start a supervisor, gather the command's output, and return the verdict."""
     with (
@@ -242,12 +245,14 @@ def _converse(
             stderr=subprocess.PIPE,
             # Only what a Python that was built with a shared library may need to start.
             env={name: os.environ[name] for name in ["LD_LIBRARY_PATH"] if name in os.environ},
-            pass_fds=descriptors,
+            pass_fds=(*descriptors, allowance.pipe) if allowance else descriptors,
             start_new_session=True,
         ) as process,
         selectors.DefaultSelector() as selector,
     ):
         assert process.stdin and process.stdout and process.stderr
+        if allowance:
+            allowance.supervisor = process.pid
         with suppress(BrokenPipeError):
             process.stdin.write(orders)
             process.stdin.flush()

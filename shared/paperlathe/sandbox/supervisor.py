@@ -232,10 +232,14 @@ def resident_in_threads(pid: int, threads: int) -> int:
 
 
 def proportional(pid: int, resident: int) -> int:
-    """Memory with each shared page split among its users, so that a fork does not double it."""
+    """Memory with each shared page split among its users, so that a fork does not double it.
+
+    Mapped files, such as a large data set, do not count: the kernel can drop their pages.
+    """
     _, found, rest = read(f"/proc/{pid}/smaps_rollup").partition(b"\nPss:")
     if found:
-        return int(rest.split()[0]) * 1024
+        mapped = rest.partition(b"\nPss_File:")[2] or b"0"
+        return (int(rest.split()[0]) - int(mapped.split()[0])) * 1024
     return resident if not LINUX or os.path.exists(f"/proc/{pid}") else 0
 
 
@@ -298,6 +302,9 @@ def watch(orders: Orders, clock: Clock, listeners: list[int], wakeup: int) -> tu
             next_count = now + TICK / 2
             if reason := excess(orders, tree):
                 return -9, reason
+            if grants:
+                # Counting gigabytes of mapped pages is slow, and holds up the run.
+                next_count += min(10 * (time.monotonic() - now), 1.0)
         if now > next_walk:
             if fills_disk(orders, now + min(orders.timeout, clock.granted) - clock.seconds):
                 return -9, "disk"

@@ -29,6 +29,8 @@ class ExperimentSettings(Section):
     """Size of one run's checkpoints, results and temporary files."""
     run_silence: float = Field(1800, gt=0)
     """Seconds without progress or a checkpoint after which a run counts as hung."""
+    run_idle: float = Field(120, gt=0)
+    """The same for a run that does not use the processor either, as in a deadlock."""
     checkpoint_seconds: float = Field(30, ge=0)
     """The least time between two checkpoints of a run."""
 

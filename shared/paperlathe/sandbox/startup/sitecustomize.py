@@ -70,7 +70,7 @@ def _send_tensors_by_value() -> None:
     import ctypes
     from multiprocessing.reduction import ForkingPickler
 
-    def reduce(storage: Any) -> tuple[object, tuple[bytes]]:
+    def reduce(storage: Any) -> tuple[Any, tuple[bytes]]:
         on_cpu = storage.cpu()
         return _storage_of, (
             bytes((ctypes.c_char * on_cpu.size()).from_address(on_cpu.data_ptr())),
