@@ -193,7 +193,9 @@ def _is_aside(part: Part) -> bool:
 
 
 def _starts_mid_sentence(line: TextLine) -> bool:
-    return line.plain[0].islower() and not ENUMERATOR.match(line.plain)
+    """OCR reads the dagger before a note as a small letter, so the next letter counts too."""
+    text = line.plain
+    return text[0].islower() and text[:2].islower() and not ENUMERATOR.match(text)
 
 
 def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
