@@ -8,7 +8,6 @@ import pytest
 from paperlathe.document import Block, Document
 from paperlathe.errors import BadReply
 from paperlathe.events import Ingested, Submitted
-from paperlathe.model.recording import export_recording
 from paperlathe.plan import Passage, Requirement
 from paperlathe.request import JobOptions, JobRequest
 from paperlathe.retrieval.figures import figures_for, method_figures
@@ -19,6 +18,7 @@ from paperlathe_planner.transcripts import read_transcripts
 from tests.support.gateway import Gateway
 from tests.support.model_server import Reply
 from tests.support.pipeline import ended, running, services, until
+from tests.support.recordings import export_recording
 
 
 def picture(shade):
