@@ -6,11 +6,14 @@ import random
 import sys
 
 import pytest
+from pydantic import SecretStr
 
 from paperlathe import events as ev
 from paperlathe.sandbox import choose_sandbox
+from paperlathe.sandbox.backend import Gpu
 from paperlathe.sandbox.gpu import find_gpus
 from paperlathe_runner import machine, workspace
+from tests.support.package_index import Index
 from tests.support.pipeline import running, until
 from tests.support.runs import issue, open_job, result_of, walking
 
@@ -137,3 +140,21 @@ async def test_long_runs_report_delay_no_other_command_and_can_be_cancelled(sett
         async with asyncio.timeout(60):
             while list((settings.home / "runs").iterdir()):
                 await asyncio.sleep(0.05)
+
+
+async def test_a_gpu_run_gets_the_cuda_build_of_a_pinned_cpu_build(settings, monkeypatch, tmp_path):
+    monkeypatch.setattr(machine, "find_gpus", lambda: [Gpu((), (), {})])
+    body = """
+        from importlib.metadata import version
+        print(run.device, version("torch"), version("nvidia-cublas"))
+        os._exit(0)
+    """
+    with Index(tmp_path / "index") as index:
+        index.wheel("torch", "2.13", ["nvidia-cublas"])
+        index.wheel("nvidia_cublas", "1.0")
+        own = {"package_index": SecretStr(index.url), "environments": tmp_path / "environments"}
+        async with running(settings.model_copy(update=own), ["runner"]) as backends:
+            job = await open_job(backends, gpu=True)
+            step = await issue(job, body, gpu=True, pins=["torch==2.13+cpu"])
+            _, result = await result_of(job, step)
+    assert result.log == "cuda 2.13 1.0\n", result.record.error

@@ -11,6 +11,7 @@ from paperlathe.errors import InputError, Unavailable
 from paperlathe.reproduction.runs import Fetched, Installed, RunInputs
 from paperlathe.runtime.scratch import scratch_folder
 from paperlathe.sandbox import Sandbox, choose_sandbox
+from paperlathe.sandbox.distributions import without_build
 from paperlathe.sandbox.environment import Environment, IndexDown, InstallFailed, prepare
 from paperlathe.sandbox.folders import laid_out
 from paperlathe.sandbox.pip import for_job
@@ -62,6 +63,10 @@ async def _environment(context: StepContext[RunInputs]) -> Environment:
     job = context.job
     pins = (await job.load(Installed, context.inputs.installed)).pins
     settings = for_job(job.settings, (await job.state()).request.options)
+    if context.inputs.gpu:
+        # The coder that pinned them may have had no GPU.
+        pins = [without_build(pin) if pin.endswith("+cpu") else pin for pin in pins]
+        settings = settings.model_copy(update={"cpu_builds": False})
     try:
         return await prepare(settings, pins, on_progress=partial(job.progress, context.step.id))
     except IndexDown as error:
