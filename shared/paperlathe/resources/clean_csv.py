@@ -20,14 +20,12 @@ MOST_TITLE_ROWS = 10
 LONGEST_LINE = 1 << 24
 SEPARATORS = "\t;,|"
 NO_SEPARATOR = "\x1f"
-_NUMBER = r"[-+−]?(?:(?:[1-9]\d{{0,2}}(?:[{0}'’ \xa0\u202f]\d{{3}})+|\d+)(?:{1}\d*)?|{1}\d+)"
-_EXPONENT = r"(?:[eE][-+]?\d+)?"
-NUMBERS = {
-    ".": re.compile(_NUMBER.format(",", r"\.") + _EXPONENT),
-    ",": re.compile(_NUMBER.format(".", ",") + _EXPONENT),
-}
-"""By decimal mark."""
-_LOCAL_SIGNS = re.compile(r"[,−'’ \xa0\u202f]")
+_DIGITS = r"(?:(?:[1-9]\d{{0,2}}(?:[{0}'’ \xa0\u202f]\d{{3}})+|\d+)(?:{1}\d*)?|{1}\d+)"
+_NUMBER = rf"[-+−]?{_DIGITS}(?:[eE][-+]?\d+)?|\({_DIGITS}\)|{_DIGITS}-"
+NUMBERS = {".": re.compile(_NUMBER.format(",", r"\.")), ",": re.compile(_NUMBER.format(".", ","))}
+"""By decimal mark. Accountants put a negative number in brackets, or its sign last."""
+_LOCAL_SIGNS = re.compile(r"[,−'’ \xa0\u202f(０-９]|-(?:\t|$)")
+_TOTAL = re.compile(r"(?i)(grand )?totals?:?|sum:?|mean:?|average:?")
 _PLAIN = {
     ".": str.maketrans("−", "-", ",'’ \xa0\u202f"),
     ",": str.maketrans("−,", "-.", ".'’ \xa0\u202f"),
@@ -222,13 +220,16 @@ def _rewrite(file: _File, target: Path) -> None:
             if index == 0 and len(cells) == width - 1:
                 cells = ["", *cells] if unnamed else cells if has_values(cells) else [*cells, ""]
             if len(cells) < width or any(cells[width:]):
-                what = f"this row has {len(cells)} cells, and most have {width}. Correct or remove"
+                what = f"most rows have {width} cells, and this has {len(cells)}. Correct or remove"
                 raise file.refusal(line, f"{what} it, {_AS_IT_IS}")
             yield line, cells
 
     def has_values(cells: list[str]) -> bool:
         return any(map(is_number, cells))
 
+    if len(head) > 3 and has_header([head[0], *head[2:]]) and _is_units_row(head[1], head[2:]):
+        what = "this looks like a second row of headings or units. Remove it"
+        raise file.refusal(sample[titles + 1][0], f"{what}, {_AS_IT_IS}")
     used, marks = _survey(file, table(), _numeric_columns(head[1:] or head))
     separator = "\t" if file.name.lower().endswith(".tsv") else ","
     with target.open("w", encoding="utf-8", newline="") as out:
@@ -236,7 +237,7 @@ def _rewrite(file: _File, target: Path) -> None:
         for line, cells in table():
             for column, mark in marks.items():
                 if NUMBERS[mark].fullmatch(cell := cells[column]):
-                    cells[column] = cell.translate(_PLAIN[mark])
+                    cells[column] = _plain(cell, mark)
                 elif is_number(cell):
                     what = f"column {column + 1} has both decimal points and decimal commas"
                     raise file.refusal(line, f"{what}. Write {cell} as the others are written")
@@ -244,6 +245,21 @@ def _rewrite(file: _File, target: Path) -> None:
                 out.write("\t".join(cells[:used]) + "\n")
             else:
                 writer.writerow(cells[:used])
+    if _TOTAL.fullmatch(cells[0]) and (not all(cells[:used]) or 0 in _numeric_columns(head)):
+        raise file.refusal(line, f"this looks like a row of totals. Remove it, {_AS_IT_IS}")
+
+
+def _is_units_row(cells: Sequence[str], below: Sequence[Sequence[str]]) -> bool:
+    numeric = _numeric_columns(below)
+    above_numbers = [cell for column, cell in enumerate(cells) if column in numeric]
+    others = [cell for column, cell in enumerate(cells) if column not in numeric]
+    has_words = any(cell.lower() not in _MISSING for cell in above_numbers)
+    return not any(map(is_number, cells)) and (has_words or (bool(others) and not any(others)))
+
+
+def _plain(number: str, mark: str) -> str:
+    digits = unicodedata.normalize("NFKC", number.translate(_PLAIN[mark]))
+    return f"-{digits.strip('()-')}" if digits.endswith((")", "-")) else digits
 
 
 def _survey(file: _File, rows: Iterable[Row], numeric: set[int]) -> tuple[int, dict[int, str]]:
@@ -254,7 +270,7 @@ def _survey(file: _File, rows: Iterable[Row], numeric: set[int]) -> tuple[int, d
     for line, cells in rows:
         while any(cells[used:]):
             used += 1
-        if line > SAMPLE_ROWS and not _LOCAL_SIGNS.search("".join(cells)):
+        if line > SAMPLE_ROWS and not _LOCAL_SIGNS.search("\t".join(cells)):
             continue
         for column in numeric - (certain.keys() & local):
             cell = cells[column] if column < len(cells) else ""
