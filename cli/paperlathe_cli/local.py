@@ -8,13 +8,14 @@ import secrets
 from collections.abc import Callable, Iterator
 from contextlib import AbstractAsyncContextManager, ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from anyio.from_thread import start_blocking_portal
 from pydantic import SecretStr
 
 from paperlathe.api import LOCAL_OWNER
 from paperlathe.client import Client
+from paperlathe.net.data_upload import Data, FormPart
 from paperlathe.runtime.backends import open_backends
 from paperlathe.runtime.worker import run_services
 from paperlathe.settings import Settings
@@ -23,6 +24,23 @@ from paperlathe_gateway.app import create_app
 from paperlathe_gateway.server import listen, serving
 
 T = TypeVar("T")
+
+
+class _LocalClient(Client):
+    """Hands data over as open files, so that its only copy is the job's own."""
+
+    def __init__(self, url: str, token: str, open_files: dict[str, IO[bytes]]) -> None:
+        super().__init__(url, token)
+        self._open_files = open_files
+
+    def _data_parts(self, data: Data, opened: ExitStack) -> list[FormPart]:
+        opened.callback(self._open_files.clear)
+        parts: list[FormPart] = []
+        for field, (name, content) in super()._data_parts(data, opened):
+            if name and not isinstance(content, bytes):
+                self._open_files[name], content = content, b""
+            parts.append((field, (name, content)))
+        return parts
 
 
 @contextmanager
@@ -50,7 +68,8 @@ def local_gateway(settings: Settings) -> Iterator[tuple[Client, Callable[[str], 
             return entered
 
         backends = enter(open_backends(settings, only_jobs=jobs))
-        url = enter(serving(create_app(backends), listen(settings, "127.0.0.1", 0)))
+        app = create_app(backends)
+        url = enter(serving(app, listen(settings, "127.0.0.1", 0)))
 
         @cache
         def start_services() -> None:
@@ -60,5 +79,5 @@ def local_gateway(settings: Settings) -> Iterator[tuple[Client, Callable[[str], 
             jobs.add(job)
             start_services()
 
-        with Client(url, token) as client:
+        with _LocalClient(url, token, app.state.open_files) as client:
             yield client, work_on

@@ -280,9 +280,12 @@ class Client:
         # The gateway answers only once it has stored the data, which may be gigabytes.
         slow = {"params": {"data": "true"}, "timeout": httpx.Timeout(3600, connect=10)}
         with ExitStack() as opened:
-            files = [*parts, *data_parts(data, opened)]
+            files = [*parts, *self._data_parts(data, opened)]
             details = {"files": files, "headers": headers} | (slow if data else {})
             return self._ask(api.JobView, "POST", route, **details)
+
+    def _data_parts(self, data: Data, opened: ExitStack) -> list[FormPart]:
+        return data_parts(data, opened)
 
     def _ask(self, kind: type[M], method: str, route: str, **details: Any) -> M:
         return self._parse(kind, self._get(method, route, **details))

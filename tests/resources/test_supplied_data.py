@@ -6,9 +6,13 @@ import pytest
 
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.events import Warned
+from paperlathe.formats import digest_of
 from paperlathe.reproduction.runs import Fetched
 from paperlathe.request import JobOptions
 from paperlathe.settings import Settings
+from paperlathe_gateway.jobs import Caller
+from paperlathe_gateway.mcp_server.access import ACCESS, Access
+from paperlathe_gateway.mcp_server.jobs import start_job
 from tests.support.gateway import Gateway
 from tests.support.pipeline import services, with_model
 from tests.support.scripted_experiments import ScriptedExperiments
@@ -116,3 +120,13 @@ def test_the_client_names_what_is_missing_empty_or_too_large(gateway, tmp_path):
     (tmp_path / "data").write_bytes(b"\1" * 4_500_000)
     with pytest.raises(LimitExceeded, match="PAPERLATHE_MAX_DATA_GB"):
         gateway.client.submit(PAPER, data={"a": tmp_path / "data"})
+
+
+async def test_an_mcp_tool_takes_a_path_only_on_the_users_own_machine(backends, csv):
+    asked = {"text": "# A paper", "data": {"a": str(csv)}}
+    ACCESS.set(Access(Caller(backends, "ann")))
+    with pytest.raises(InputError, match="takes only `@name`"):
+        await start_job(**asked)
+    ACCESS.set(Access(Caller(backends, "ann"), local=True))
+    [data] = (await backends.state((await start_job(**asked)).id)).request.data
+    assert (data.path, data.blob) == ("numbers.csv", digest_of(csv.read_bytes()))

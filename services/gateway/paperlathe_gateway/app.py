@@ -48,6 +48,7 @@ def create_app(
         # FastAPI's own route would serve the unfinished document, and pages that need a CDN.
         openapi_url=None,
     )
+    app.state.open_files = {}
     app.state.backends = backends
     app.state.closing = asyncio.Event()
     app.add_middleware(Guard, settings=settings, owners=owners_of(settings))

@@ -1,6 +1,7 @@
 """Reading a request's body as JSON or as a form."""
 
-from typing import Any, TypeVar
+from collections.abc import Mapping
+from typing import IO, Any, TypeVar
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
@@ -73,6 +74,8 @@ def read_fork_form(form: FormData) -> Fork:
     return fork.model_copy(update={"data": [*fork.data, *registered]})
 
 
-def data_uploads(form: FormData) -> list[Upload]:
+def data_uploads(form: FormData, open_files: Mapping[str, IO[bytes]]) -> list[Upload]:
+    """`open_files` has the content of those that a client in this process sends only by name."""
     files = (each for each in form.getlist("data") if not isinstance(each, str))
-    return [Upload(each.filename or "", each.file) for each in files if each.filename or each.size]
+    named = [(each.filename or "", each.file) for each in files if each.filename or each.size]
+    return [Upload(name, open_files.get(name, sent)) for name, sent in named]

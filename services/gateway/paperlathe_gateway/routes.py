@@ -80,7 +80,9 @@ async def submit_job(
         view = await submit(caller, await read_json(request, api.Submission), (), (), key)
     elif sent == FORM:
         async with request.form(max_files=MAX_FILES) as form:
-            view = await submit(caller, *read_form(form), key, data_uploads(form))
+            view = await submit(
+                caller, *read_form(form), key, data_uploads(form, request.app.state.open_files)
+            )
     else:
         raise HTTPException(415, "Send application/json or multipart/form-data.")
     return _located(view, response)
@@ -169,7 +171,9 @@ async def fork(caller: Caller, request: Request, response: Response, id: str) ->
     await caller.find(id)
     if media_type(request.headers) == FORM:
         async with request.form(max_files=MAX_FILES, max_part_size=JSON_BYTES) as form:
-            view = await fork_job(caller, id, read_fork_form(form), data_uploads(form))
+            view = await fork_job(
+                caller, id, read_fork_form(form), data_uploads(form, request.app.state.open_files)
+            )
     else:
         view = await fork_job(caller, id, await read_json(request, api.Fork))
     return _located(view, response)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from paperlathe.errors import InputError
 from paperlathe.reproduction.runs import Fetched, FetchInputs
-from paperlathe.resources.cache import GB, Entry
+from paperlathe.resources.cache import GB, Entry, ResourceCache
 from paperlathe.resources.sources import open_source
 from paperlathe.resources.supplied import open_supplied
 from paperlathe.runtime.job import Job
@@ -18,7 +18,7 @@ async def open_resource(
 ) -> AsyncIterator[Entry]:
     """`allowed` is how many bytes may be downloaded for it."""
     if inputs.supplied:
-        opened = await open_supplied(job, inputs.supplied)
+        opened = await open_supplied(job, inputs.supplied, ResourceCache(job.settings))
     else:
         opened = await open_source(
             job.settings, inputs.resource, revision, offline=inputs.offline, allowed=allowed

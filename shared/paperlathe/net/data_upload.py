@@ -66,7 +66,8 @@ def data_parts(data: Data, opened: ExitStack) -> list[FormPart]:
         if is_registered(given):
             parts.append(("data", (None, f"{name}={given}".encode(errors="replace"))))
         else:
-            parts += (("data", each) for each in open_data(name, given, opened))
+            files = open_data(name, given, opened)
+            parts += (("data", (_checked_for_form(path), file)) for path, file in files)
     return parts
 
 
@@ -79,6 +80,12 @@ def open_data(name: str, given: str | Path, opened: ExitStack) -> list[tuple[str
             f"--data {name}: cannot read {error.filename or given}: {error.strerror}. Check it."
         ) from None
     return [(f"{name}/{path}".encode(errors="replace").decode(), file) for path, file in files]
+
+
+def _checked_for_form(path: str) -> str:
+    if '"' in path or not path.isprintable():
+        raise InputError(f"A form cannot carry the file name {path!r}. Rename it, or send a zip.")
+    return path
 
 
 def _uploads(files: dict[str, Path], opened: ExitStack) -> list[tuple[str, IO[bytes]]]:

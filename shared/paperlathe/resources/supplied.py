@@ -28,10 +28,9 @@ def origin_of(supplied: Sequence[SuppliedData]) -> str:
 
 
 async def open_supplied(
-    job: Job, supplied: Sequence[SuppliedData]
+    job: Job, supplied: Sequence[SuppliedData], cache: ResourceCache
 ) -> AbstractAsyncContextManager[Entry]:
     """`supplied` is all that has one name."""
-    cache = ResourceCache(job.settings)
     if name := supplied[0].registered:
         files = await asyncio.to_thread(_registered_files, job.settings, name)
         stamp = await asyncio.to_thread(stamp_of, files)

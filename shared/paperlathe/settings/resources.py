@@ -8,7 +8,7 @@ from paperlathe.settings.section import Section
 class ResourceSettings(Section):
     """Data sets and pretrained models"""
 
-    max_data_gb: float = Field(20, gt=0)
+    max_data_gb: float = Field(8, gt=0)
     """The size of all the data that one request uploads, and of one resource once unpacked."""
     registered_data: dict[str, Path] = {}
     """Files and folders by name, which any user may give as `--data NAME=@name`. The gateway
