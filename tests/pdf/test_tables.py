@@ -186,3 +186,20 @@ def test_no_number_is_lost_from_a_jumble(tmp_path, seed):
     reading = draw(tmp_path / "jumble.pdf", texts, rules)
     everything = " ".join(block.markdown for block in reading.blocks)
     assert [number for number in numbers if number not in everything] == []
+
+
+def test_heads_that_open_several_pages_are_no_running_head(tmp_path):
+    with pymupdf.open() as document:
+        for number in range(1, 5):
+            page = document.new_page()
+            rows = [["Clay", "Mass", "Width"], [f"Pot {'ABCD'[number - 1] * 4}", "1.5", "2.5"]]
+            for y, row in zip((60, 84), rows, strict=True):
+                for x, text in zip((70, 170, 270), row, strict=True):
+                    page.insert_text((x, y), text, fontsize=10)
+            for x in (160, 260):
+                page.draw_line((x, 48), (x, 90))
+            page.insert_text((70, 110), f"Table {number}: {'ABCD'[number - 1] * 6}.", fontsize=10)
+            page.insert_text((70, 300 + 20 * number), "A line of prose. " * 5, fontsize=10)
+        document.save(tmp_path / "heads.pdf")
+    tables = of_kind(read(tmp_path / "heads.pdf"), "table")
+    assert [cell_of(block, 2.5).heads for block in tables] == [("Width",)] * 4

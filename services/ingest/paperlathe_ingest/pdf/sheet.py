@@ -12,6 +12,9 @@ from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.phrases import Phrased, find_phrases
 from paperlathe_ingest.pdf.survey import Typography
 
+NEXT_ROW = 1.3
+"""In ems: this far from the middle of a row is inside the next one."""
+
 
 @dataclass(slots=True, eq=False)
 class Piece(Box):
@@ -65,9 +68,23 @@ def open_sheet(phrased: Phrased, typography: Typography) -> Sheet:
     sheet = Sheet(ink, typography, columns, phrases, rules)
     for base in typography.running:
         heads = [p for p in sheet.phrases if abs(p.base - base) < 0.4 * p.size]
+        if _is_table_row(heads, ink.posts):
+            continue
         sheet.remove(head for head in heads if head.size < 1.35 * typography.size)
         sheet.rules = [rule for rule in sheet.rules if abs(rule.y - base) > 1.2 * typography.size]
     return sheet
+
+
+def _is_table_row(row: list[Line], posts: list[Box]) -> bool:
+    """Tables at the top of several pages repeat their heads, but their vertical rules run on."""
+    if len(row) < 2:
+        return False
+    box, step = around(row), NEXT_ROW * row[0].size
+
+    def walls(y: float) -> set[int]:
+        return {round(p.x) for p in posts if box.x0 < p.x < box.x1 and p.y0 < y < p.y1}
+
+    return len(walls(box.y) & (walls(box.y + step) | walls(box.y - step))) > 1
 
 
 def _without_line_numbers(ink: Ink, columns: list[Column]) -> list[Glyph]:

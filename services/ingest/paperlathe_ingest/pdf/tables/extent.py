@@ -16,7 +16,7 @@ CAPTION_GAP = 3.5
 ROW_GAP = 2.2
 """Rows with no rules round them are closer than this."""
 LOOSE_GAP = 1.3
-"""Past a table's last rule, rows that belong to it are closer than this."""
+"""Past a table's last rule, rows that belong to it are closer than this, unless all cells match."""
 DOUBLE_RULE = 0.7
 """Rules closer than this are one double rule."""
 PADDING = 0.9
@@ -170,7 +170,8 @@ class Walk:
         end = self._frame_end(strips)
         rows = [strip for strip in strips[:end] if strip.kind == "cells"]
         for at, strip in enumerate(strips[end:], end):
-            if at and strip.y_gap(strips[at - 1]) > (LOOSE_GAP if rows else ROW_GAP) * size:
+            alike = not rows or 2 < len(strip.phrases) == len(rows[-1].phrases)
+            if at and strip.y_gap(strips[at - 1]) > (ROW_GAP if alike else LOOSE_GAP) * size:
                 break
             closed = at == end > 0 and strips[at - 1].kind == "rule" and len(rows) > 2
             if closed and strip.kind == "cells" and strip.y_gap(strips[at - 1]) > PADDING * size:
