@@ -7,11 +7,12 @@ from contextlib import suppress
 from paperlathe.api import Fork, JobView
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Forked
-from paperlathe.reproduction.runs import checkpoint_slots
+from paperlathe.reproduction.runs import RunInputs, checkpoint_slots
 from paperlathe.request import JobRequest
 from paperlathe.runtime.erasure import creating
 from paperlathe.runtime.job import Job, new_job_id
 from paperlathe.state import JobState
+from paperlathe.steps import RUN
 from paperlathe_gateway.allowance import check_choice, room_for
 from paperlathe_gateway.inheritance import STAGES, inherit, precedes
 from paperlathe_gateway.jobs import Caller, read_job
@@ -101,12 +102,14 @@ async def _copy_blobs(caller: Caller, parent: Job, fork: Job) -> None:
 
 async def _copy_checkpoints(parent: Job, fork: Job, state: JobState, start: str | None) -> None:
     """Those of unfinished runs, unless the fork is to do them from the beginning."""
-    if not precedes("code", start):
-        return
     store = parent.backends.store
+    if not precedes("code", start) or not (slots := set(await store.slots(parent.id))):
+        return
     over = [done.step for done in state.done.values() if done.status == "ok"]
     over += [step for step in state.ready.values() if step.id == start]
-    dead = {slot for step in over for slot in checkpoint_slots(step.inputs)}
-    for slot in set(await store.slots(parent.id)) - dead:
+    for step in over:
+        if step.kind == RUN.name:
+            slots -= set(checkpoint_slots(await parent.load(RunInputs, step.inputs)))
+    for slot in slots:
         with suppress(NotFound):
             await store.copy(parent.id, fork.id, slot)

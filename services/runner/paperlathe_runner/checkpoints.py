@@ -7,7 +7,7 @@ from pathlib import Path
 
 from paperlathe.errors import NotFound, Unavailable
 from paperlathe.events import Step
-from paperlathe.reproduction.runs import checkpoint_slots
+from paperlathe.reproduction.runs import RunInputs, checkpoint_slots
 from paperlathe.runtime.job import Job, persist
 from paperlathe.sandbox.files import open_output
 from paperlathe_runner.progress import EarlierProgress
@@ -17,9 +17,9 @@ Version = tuple[int, int, int]
 
 
 class Checkpoints:
-    def __init__(self, job: Job, step: Step, folder: Path) -> None:
+    def __init__(self, job: Job, step: Step, inputs: RunInputs, folder: Path) -> None:
         self._job, self._store, self._step, self._folder = job, job.backends.store, step, folder
-        self._slot, self._progress_slot = checkpoint_slots(step.inputs)
+        self._slot, self._progress_slot = checkpoint_slots(inputs)
         self._stored: Version | None = None
 
     async def restore(self) -> EarlierProgress:
@@ -61,9 +61,9 @@ def version_in(folder: Path) -> Version | None:
     return None
 
 
-async def discard(job: Job, step: Step) -> None:
+async def discard(job: Job, inputs: RunInputs) -> None:
     with suppress(Unavailable):
-        for slot in checkpoint_slots(step.inputs):
+        for slot in checkpoint_slots(inputs):
             await job.backends.store.remove(job.id, slot)
 
 

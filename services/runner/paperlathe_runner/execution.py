@@ -72,7 +72,9 @@ async def execute(
             place = await stack.enter_async_context(
                 workspace(context, files, {*stand_ins, *resources})
             )
-            checkpoints = Checkpoints(job, step, place.folder) if resumable else None
+            checkpoints = (
+                Checkpoints(job, step, context.inputs, place.folder) if resumable else None
+            )
             earlier = await checkpoints.restore() if checkpoints else EarlierProgress()
         except InputError as error:
             return Execution(cause="setup", error=job.settings.redact(str(error)))

@@ -1,6 +1,7 @@
 """The runner: `run_ready` or `gpu_run_ready` in, `step_done` out."""
 
 from paperlathe.events import GpuRunReady, RunReady, StepReady
+from paperlathe.reproduction.runs import RunInputs
 from paperlathe.runtime.job import Job, Service
 from paperlathe.runtime.step_handlers import HANDLERS, load_handlers
 from paperlathe.steps import KINDS, RUN
@@ -20,9 +21,9 @@ async def on_ready(event: StepReady, job: Job) -> None:
     with share(job.settings, isinstance(event, GpuRunReady)) as given:
         done = await HANDLERS[step.kind](StepContext(job, step, inputs, given))
     await job.publish(done)
-    if step.kind == RUN.name and done.status == "ok":
+    if step.kind == RUN.name and isinstance(inputs, RunInputs) and done.status == "ok":
         # Only now, or a kill in between would start the run afresh.
-        await discard(job, step)
+        await discard(job, inputs)
 
 
 SERVICE = Service("runner", {RunReady: on_ready, GpuRunReady: on_ready}, slots)

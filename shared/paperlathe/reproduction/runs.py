@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from paperlathe.formats import Digest, Stored, Value
+from paperlathe.formats import Digest, Stored, Value, identity_of
 from paperlathe.plan import Experiment, Project, Resource
 from paperlathe.report import Control, FetchedResource, RunRecord, Scale
 from paperlathe.request import SuppliedData
@@ -119,9 +119,10 @@ class Diagnosed(Stored):
     """The coder's own record of how it verified the mended code again."""
 
 
-def checkpoint_slots(inputs: Digest) -> tuple[str, str]:
+def checkpoint_slots(inputs: RunInputs) -> tuple[str, str]:
     """Where the store keeps a run's checkpoint, and the progress that led to it.
 
-    They are named for its inputs, so a run resumes only from what the very same run left.
+    They are named for what its inputs say, so only the very same run resumes, in any fork.
     """
-    return f"checkpoint-{inputs}", f"progress-{inputs}"
+    identity = identity_of(inputs)
+    return f"checkpoint-{identity}", f"progress-{identity}"

@@ -22,7 +22,7 @@ async def run(context: StepContext[RunInputs]) -> StepDone:
     ran = await execute(context, resumable=True)
     if ran.cause in ("crash", "nan"):
         # The checkpoint may be what is wrong, so another try starts afresh.
-        await discard(job, context.step)
+        await discard(job, context.inputs)
     result = RunResult(
         record=await _record(job, context.inputs, ran),
         log=job.settings.redact(ran.log),
