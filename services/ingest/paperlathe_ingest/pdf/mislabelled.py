@@ -182,6 +182,9 @@ def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Fa
     known, text = bool(_SYMBOL_FONTS.match(font)), TEX_SYMBOLS[place]
     # Capitals, and the quantifiers in the places of 8 and 9, have the size of ordinary text.
     telling = text not in CAPITALS + "∀∃"
+    # A j is as wide and as high as the bar in its place, but does not reach quite as deep.
+    if chr(place) == "j" and abs(size.low - SYMBOL_METRICS[place].low) > SAME_EDGE / 4:
+        telling = False
     if (known and place < 33) or ((known or telling) and _is_sized_as(size, place)):
         return text, face._replace(maths="mathcal" if text in CAPITALS else "symbols", italic=False)
     return None
