@@ -49,3 +49,10 @@ def test_a_method_that_a_subclass_fills_in_is_no_stub():
     base = "class Model:\n    def loss(self): raise NotImplementedError\n"
     code = f"{base}class Linear(Model):\n    def loss(self): return 1\n"
     assert breaches(ast.parse(base), ast.parse(code)) == []
+
+
+def test_a_method_that_the_contract_leaves_to_other_modules_is_no_stub():
+    code = "class Base:\n    def loss(self):\n        raise NotImplementedError\n"
+    contract = 'class Base:\n    def loss(self):\n        "The loss. %s"\n'
+    assert not list(breaches(ast.parse(contract % "Subclasses define it."), ast.parse(code)))
+    assert list(breaches(ast.parse(contract % ""), ast.parse(code))) == ["`Base.loss` is a stub."]

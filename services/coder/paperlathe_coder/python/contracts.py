@@ -1,9 +1,12 @@
 """Compares a module's code with its contract, name by name."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
 
 Function = ast.FunctionDef | ast.AsyncFunctionDef
+_LEFT_TO_SUBCLASSES = re.compile(r"NotImplementedError|abstract|does nothing|subclass", re.I)
+"""How a contract says that a method is filled in by another module's class."""
 
 
 def breaches(contract: ast.Module, code: ast.Module) -> list[str]:
@@ -45,7 +48,10 @@ def _compare(
         if found is None:
             yield f"`{prefix}{name}` is in the contract but not in the code."
         elif isinstance(wanted, Function) and isinstance(found, Function):
-            if _is_stub(found) and not _is_abstract(found, prefix.rstrip("."), module):
+            may_be_empty = _is_abstract(found, prefix.rstrip("."), module) or (
+                prefix and _LEFT_TO_SUBCLASSES.search(ast.unparse(wanted))
+            )
+            if _is_stub(found) and not may_be_empty:
                 yield f"`{prefix}{name}` is a stub."
             elif _parameters(wanted) != _parameters(found):
                 yield (
