@@ -6,13 +6,17 @@ from pathlib import Path
 from typing import get_args
 
 from paperlathe.api import JobView
-from paperlathe.report import Report, RequirementStatus
+from paperlathe.rendering import wording
+from paperlathe.report import MeasuredClaim, Report, RequirementStatus
+from paperlathe_cli.terminal import one_line
 from paperlathe_cli.wording import listing, usage_line
 
 PROBLEMS_SHOWN = 8
 
 
 def summary_lines(view: JobView, report: Report, folder: Path, files: list[Path]) -> Iterator[str]:
+    if report.claims:
+        yield from result_lines(report.claims)
     yield f"Job {view.id}: {view.status}"
     if view.error:
         yield view.error
@@ -26,8 +30,25 @@ def summary_lines(view: JobView, report: Report, folder: Path, files: list[Path]
         problems[PROBLEMS_SHOWN:] = [f"and {more} more, in the report"]
     yield from listing("Problems", problems)
     yield f"Used: {usage_line(view.usage)}{' (recorded replies)' if report.replayed else ''}"
+    if report.compute_seconds:
+        yield f"Compute: {wording.short_time(report.compute_seconds)}"
     if any(file.is_relative_to(folder / "repo") for file in files):
         yield f"Repository: {folder / 'repo'}"
     reports = [folder / f"report.{form}" for form in ("html", "md", "json")]
     if written := [str(path) for path in reports if path in files]:
         yield f"Report: {', '.join(written)}"
+
+
+def result_lines(claims: list[MeasuredClaim]) -> Iterator[str]:
+    """Claims that were not run for one reason share its line, since a table may have dozens."""
+    yield f"Results: {wording.verdict_tally(claims)}"
+    for claim, following in zip(claims, [*claims[1:], None], strict=True):
+        verdict, reason = wording.VERDICTS[wording.verdict_of(claim)], wording.reason_of(claim)
+        numbers = f"paper {wording.paper_number(claim)}, ours {wording.our_number(claim)}"
+        yield f"  {one_line(f'{claim.id} {wording.claim_name(claim)}', 200)}: " + one_line(
+            f"{numbers}: {verdict}"
+        )
+        shared = following and following.measured is None and wording.reason_of(following) == reason
+        if reason and not shared:
+            yield f"      {one_line(reason, 1000)}"
+    yield ""

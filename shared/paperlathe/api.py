@@ -118,6 +118,11 @@ class Fork(Value):
     review: bool | None = None
     data: list[Address] = Field([], max_length=50)
     """As in a submission. Data takes the place of the parent's under the same name."""
+    compute: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """Seconds of run time. The runs that the fork takes over cost none."""
+    gpu: bool | None = None
+    claims: list[str] | None = Field(None, max_length=200)
+    """An empty list asks for all."""
 
 
 def stage_of(state: JobState) -> Stage:
@@ -232,3 +237,6 @@ class Offer(Value):
     max_calls: int
     max_cost: float
     max_upload_mb: float
+    compute: float = 0
+    """Seconds of run time for the experiments of a job that names no figure."""
+    max_compute: float = 0

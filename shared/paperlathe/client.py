@@ -186,6 +186,9 @@ class Client:
         max_cost: float | None = None,
         review: bool | None = None,
         data: Data | None = None,
+        compute: float | None = None,
+        gpu: bool | None = None,
+        claims: Sequence[str] | None = None,
     ) -> api.JobView:
         """Start a new job that reuses this one's finished work.
 
@@ -193,7 +196,8 @@ class Client:
         stopped. An option that is left out stays as it was.
         """
         fields = {"model": model, "max_calls": max_calls, "max_cost": max_cost, "review": review}
-        return self._post(job, "fork", api.Fork, data, start=start, plan=plan, **fields)
+        given = {"compute": compute, "gpu": gpu, "claims": claims}
+        return self._post(job, "fork", api.Fork, data, start=start, plan=plan, **fields, **given)
 
     def delete(self, job: str) -> None:
         """Erase the job and its files for good."""
@@ -266,7 +270,7 @@ class Client:
         self, job: str, route: str, kind: type[BaseModel], data: Data | None = None, **fields: Any
     ) -> api.JobView:
         try:
-            body = kind(**fields).model_dump(mode="json", exclude={"data"})
+            body = kind(**fields).model_dump(mode="json", exclude=_unset(fields))
         except ValidationError as error:
             raise InputError(f"Bad request. {api.explain(error.errors())}") from None
         if data:
@@ -315,6 +319,11 @@ class Client:
                 f"The gateway at {self.url} does not answer ({error or type(error).__name__}). "
                 "Check the URL, and that `paperlathe serve` is running."
             ) from None
+
+
+def _unset(fields: dict[str, Any]) -> set[str]:
+    """What is left out of a body, so that an older gateway meets no field that it lacks."""
+    return {"data", *(name for name, value in fields.items() if value is None)}
 
 
 def _base_url(url: str) -> httpx.URL:

@@ -18,6 +18,7 @@ from paperlathe.net.data_upload import Data
 from paperlathe.net.transfer import open_source, source_of
 from paperlathe.request import Effort, JobKind, JobOptions, License
 from paperlathe_cli.data_flag import data_option
+from paperlathe_cli.experiment_flags import experiment_options
 from paperlathe_cli.flags import Command, Flags, job_flags, offline_option, review_option
 from paperlathe_cli.follow import check_out_folder, follow_to_end
 from paperlathe_cli.session import Session, open_session
@@ -63,6 +64,7 @@ def _starts_a_job(command: Command) -> Command:
 @click.command()
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
 @data_option
+@experiment_options
 @instructions_option
 @reference_option
 @click.option(
@@ -134,8 +136,9 @@ def research(flags: Flags, question: str, sources: Sequence[str], **options: Any
 
 
 @click.command()
+@experiment_options
 @_starts_a_job
-def demo(flags: Flags, review: bool, offline: bool) -> int:
+def demo(flags: Flags, offline: bool, **given: Any) -> int:
     """Run the bundled paper. It is always offline, and needs no key unless --model is given."""
     check_out_folder(flags.out)
     recorded = flags.model in (None, DEMO_MODEL)
@@ -145,7 +148,7 @@ def demo(flags: Flags, review: bool, offline: bool) -> int:
                 "Only the model's replies are recorded. Reading the paper, checking the plan, "
                 "the sandbox and the tests really run."
             )
-        options = session.choices().model_copy(update={"model": flags.model, "review": review})
+        options = _options(session, model=flags.model, **given)
         return follow_to_end(session, session.client.demo(options))
 
 
@@ -171,16 +174,20 @@ def _submit(
     urls = [reference for reference in references if "://" in reference]
     limit = session.client.models().max_upload_mb
     archives = [pack_reference(Path(path), limit) for path in references if path not in urls]
-    try:
-        options = JobOptions(**session.choices().model_dump() | given | {"references": urls})
-    except ValidationError as error:
-        raise InputError(f"Bad option. {explain(error.errors())}") from None
     view = session.client.submit(
         *sources,
         kind=kind,
         question=question,
-        options=options,
+        options=_options(session, references=urls, **given),
         reference_archives=archives,
         data=data,
     )
     return follow_to_end(session, view)
+
+
+def _options(session: Session, **given: Any) -> JobOptions:
+    chosen = {name: value for name, value in given.items() if value is not None}
+    try:
+        return JobOptions(**session.choices().model_dump() | chosen)
+    except ValidationError as error:
+        raise InputError(f"Bad option. {explain(error.errors())}") from None

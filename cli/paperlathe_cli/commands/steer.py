@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import click
 
 from paperlathe.api import JobView
 from paperlathe.errors import InputError
-from paperlathe.plan import CodePlan, ResearchPlan
+from paperlathe_cli.data_flag import data_option
+from paperlathe_cli.experiment_flags import experiment_options
 from paperlathe_cli.flags import Flags, job_argument, job_flags, plan_option
 from paperlathe_cli.follow import check_out_folder, follow_to_end
 from paperlathe_cli.review import read_plan
@@ -89,14 +91,15 @@ def resume(flags: Flags, job: str, no_fork: bool) -> int:
 )
 @plan_option
 @click.option("--review/--no-review", default=None, help="Wait for a decision on the plan.")
+@data_option
+@experiment_options
 @job_flags
-def fork(
-    flags: Flags, job: str, start: str | None, plan_file: Path | None, review: bool | None
-) -> int:
+def fork(flags: Flags, job: str, plan_file: Path | None, claims: list[str], **given: Any) -> int:
     """Start a new job from another's work, with another plan, model or budget."""
     plan = read_plan(plan_file) if plan_file else None
     with _carrying_on(flags, job) as (session, view):
-        return follow_to_end(session, _fork(session, view, start, plan, review))
+        forked = _fork(session, view, plan=plan, claims=claims or None, **given)
+        return follow_to_end(session, forked)
 
 
 @contextmanager
@@ -124,13 +127,7 @@ def _require_model(session: Session, view: JobView) -> None:
         session.require_model()
 
 
-def _fork(
-    session: Session,
-    parent: JobView,
-    start: str | None = None,
-    plan: CodePlan | ResearchPlan | None = None,
-    review: bool | None = None,
-) -> JobView:
+def _fork(session: Session, parent: JobView, **given: Any) -> JobView:
     _require_model(session, parent)
     # Here a flag is a setting, which the request need name only to override the parent's.
     changes = {
@@ -138,4 +135,4 @@ def _fork(
         for name in ("model", "max_calls", "max_cost")
         if session.remote or getattr(parent.options, name) is not None
     }
-    return session.client.fork(parent.id, start, plan=plan, review=review, **changes)
+    return session.client.fork(parent.id, **given, **changes)

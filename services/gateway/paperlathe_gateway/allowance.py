@@ -1,13 +1,15 @@
 """What the operator lets an owner have: models, budget and running jobs."""
 
 import asyncio
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager
 from weakref import WeakValueDictionary
 
 from paperlathe.api import Fork, Offer, Submission, Throttled
 from paperlathe.demo import DEMO_MODEL
 from paperlathe.errors import InputError
+from paperlathe.plan import CodePlan
+from paperlathe.reproduction.selection import unmeasured_claims
 from paperlathe.settings import Settings
 from paperlathe_gateway.jobs import Caller
 
@@ -24,6 +26,8 @@ def offer_of(settings: Settings) -> Offer:
         max_calls=settings.max_calls,
         max_cost=settings.max_cost,
         max_upload_mb=settings.max_upload_mb,
+        compute=settings.compute_for(None),
+        max_compute=settings.max_compute,
     )
 
 
@@ -40,6 +44,17 @@ def check_choice(asked: Submission | Fork, settings: Settings) -> None:
                 f"{name} may lower this server's budget of {most:g} but not raise it. "
                 f"Ask for less, or have the operator raise PAPERLATHE_{name.upper()}."
             )
+    if asked.compute is not None and asked.compute > offer.max_compute:
+        raise InputError(
+            f"A job may have at most {offer.max_compute:,.0f} seconds of compute here, and this "
+            f"one asks for {asked.compute:,.0f}. Ask for less, or have the operator raise "
+            "PAPERLATHE_MAX_COMPUTE."
+        )
+
+
+def check_claims(asked: Sequence[str], plan: CodePlan) -> None:
+    if fault := unmeasured_claims(asked, plan):
+        raise InputError(fault)
 
 
 @asynccontextmanager

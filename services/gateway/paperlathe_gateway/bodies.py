@@ -53,7 +53,7 @@ def read_form(form: FormData) -> tuple[Submission, list[Upload | str], list[Uplo
             (attached if name == "file" else archives).append(
                 Upload(value.filename or "", value.file)
             )
-        elif name in ("url", "data", "references"):
+        elif name in ("url", "data", "references", "claims"):
             fields.setdefault(name, []).append(value)
             attached += [value] if name == "url" else []
         else:

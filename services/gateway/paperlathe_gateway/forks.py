@@ -7,13 +7,14 @@ from contextlib import suppress
 from paperlathe.api import Fork, JobView
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Forked
+from paperlathe.plan import CodePlan
 from paperlathe.reproduction.runs import RunInputs, checkpoint_slots
 from paperlathe.request import JobRequest
 from paperlathe.runtime.erasure import creating
 from paperlathe.runtime.job import Job, new_job_id
 from paperlathe.state import JobState
 from paperlathe.steps import RUN
-from paperlathe_gateway.allowance import check_choice, room_for
+from paperlathe_gateway.allowance import check_choice, check_claims, room_for
 from paperlathe_gateway.inheritance import STAGES, inherit, precedes
 from paperlathe_gateway.jobs import Caller, read_job
 from paperlathe_gateway.review import check_plan
@@ -71,12 +72,14 @@ async def _check(asked: Fork, parent: Job, state: JobState) -> None:
                 "Leave the plan out, or fork from `plan` or later."
             )
         await check_plan(asked.plan, parent, state)
+    if asked.claims and (asked.plan or (state.plan and precedes("plan", asked.start))):
+        plan = asked.plan or await parent.load_plan(state.plan or "")
+        if isinstance(plan, CodePlan):
+            check_claims(asked.claims, plan)
 
 
 def _request_of(asked: Fork, state: JobState, plan: str | None) -> JobRequest:
-    changes = asked.model_dump(
-        include={"model", "max_calls", "max_cost", "review"}, exclude_none=True
-    )
+    changes = asked.model_dump(exclude={"start", "plan", "data"}, exclude_none=True)
     if asked.plan or (plan and plan == state.approved_plan):
         changes.setdefault("review", False)
     options = state.request.options.model_copy(update=changes)

@@ -105,6 +105,10 @@ def _check(asked: Submission, sources: Sequence[Upload | str]) -> None:
         raise InputError("Only a job of kind `research` takes a `question`. Set `kind`.")
     elif not sources:
         raise InputError(f"A {asked.kind} job needs a source. Send a `file`, a `url` or `text`.")
+    if asked.kind != "paper" and (asked.compute or asked.gpu or asked.claims):
+        raise InputError(
+            "Only a job of kind `paper` runs experiments. Leave `compute`, `gpu` and `claims` out."
+        )
     for url in (source for source in sources if isinstance(source, str)):
         if not is_remote(url) or CREDENTIALS.search(url):
             raise InputError(

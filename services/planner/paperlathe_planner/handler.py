@@ -15,6 +15,7 @@ from paperlathe.events import (
     Submitted,
 )
 from paperlathe.plan import CodePlan, ResearchPlan
+from paperlathe.reproduction.selection import unmeasured_claims
 from paperlathe.runtime.job import Job, Service
 from paperlathe_planner.dispatch import advance, answer
 from paperlathe_planner.estimate import estimate
@@ -81,6 +82,8 @@ async def _propose(job: Job, number: int, plan: CodePlan | ResearchPlan) -> None
     state = await job.live_state()
     if isinstance(plan, CodePlan):
         await warn_of_unused_data(job, state.request, plan)
+        if fault := unmeasured_claims(state.request.options.claims, plan):
+            await job.warn(fault)
     calls, cost = await estimate(job, plan)
     await job.publish(
         PlanProposed(

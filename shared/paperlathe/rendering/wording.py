@@ -1,14 +1,39 @@
-"""The one wording of statuses, checks and counts, for the page, report.html and REPORT.md."""
+"""The one wording of verdicts, statuses, checks and counts, wherever they are shown."""
 
+import math
+import re
 from collections.abc import Sequence
 
-from paperlathe.report import Check, CheckName, CheckResult, MutantCounts, TracedRequirement
+from paperlathe.plan import Claim
+from paperlathe.report import (
+    Check,
+    CheckName,
+    CheckResult,
+    ClaimVerdict,
+    MeasuredClaim,
+    MutantCounts,
+    TracedRequirement,
+)
 
 STATUSES = {
     "verified": "Its tests notice deliberate faults in its code, and no other check fails.",
     "implemented": "Its code is located and nothing contradicts it, but a check is not met.",
     "failing": "A test, the paper's number or the review contradicts it.",
     "missing": "No code was located.",
+}
+VERDICTS: dict[ClaimVerdict, str] = {
+    "reproduced": "reproduced",
+    "trend_holds": "trend holds",
+    "differs": "differs",
+    "not_comparable": "not comparable",
+    "not_run": "not run",
+}
+VERDICT_MEANINGS: dict[ClaimVerdict, str] = {
+    "reproduced": "The paper's data and protocol, and within the tolerance.",
+    "trend_holds": "The paper's ordering holds, but the numbers differ or the scale is smaller.",
+    "differs": "The paper's data and protocol, but beyond the tolerance.",
+    "not_comparable": "Measured, but in a way that does not test the paper's number.",
+    "not_run": "Not measured. The reason says what it needs.",
 }
 OUTCOMES = {
     "complete": "Everything ran, and nothing is failing or missing.",
@@ -90,3 +115,58 @@ def check_tally(requirements: Sequence[TracedRequirement]) -> dict[str, str]:
             share = f"{passed:,} of {len(requirements):,}"
             tally[words["passed"]] = f"{share} ({others})" if others else share
     return tally
+
+
+def verdict_of(claim: MeasuredClaim) -> ClaimVerdict:
+    """A report from before verdicts has only the number of a quick run, which had no control."""
+    measured = claim.verdict == "not_run" and claim.measured is not None
+    return "not_comparable" if measured else claim.verdict
+
+
+def reason_of(claim: MeasuredClaim) -> str:
+    only_quick = "" if claim.measured is None else "Only the quick run measured it."
+    return claim.reason or claim.not_run or only_quick
+
+
+def verdict_tally(claims: Sequence[MeasuredClaim]) -> str:
+    """As in `2 of 3 claims reproduced; 1 differs`."""
+    verdicts = list(map(verdict_of, claims))
+    others = [f"{verdicts.count(v)} {VERDICTS[v]}" for v in list(VERDICTS)[1:] if v in verdicts]
+    first = f"{verdicts.count('reproduced')} of {plural(len(claims), 'claim')} reproduced"
+    return "; ".join([first, *others])
+
+
+def claim_name(claim: Claim) -> str:
+    """Its place in the paper's table or, if a sentence makes it, its text."""
+    cell = claim.cell
+    if not (cell and (cell.labels or cell.heads)):
+        return claim.text
+    return ", ".join(filter(None, [cell.table, " / ".join(cell.labels), " / ".join(cell.heads)]))
+
+
+def paper_number(claim: Claim) -> str:
+    if claim.kind == "ordering":
+        return "ahead"
+    spread = "" if claim.spread is None else f" ± {claim.spread:g}"
+    return f"{claim.printed or figure(claim.value)}{spread}"
+
+
+def our_number(claim: MeasuredClaim) -> str:
+    """The mean and the standard deviation over seeds, to one more digit than the paper prints."""
+    if claim.measured is None:
+        return "–"
+    if claim.kind == "number" and re.fullmatch(r"\D?[\d,]+(\.\d+)?%?", claim.printed):
+        form = f".{len(claim.printed.rstrip('%').partition('.')[2]) + 1}f"
+    else:
+        form = "+.4g" if claim.kind == "ordering" else ".6g"
+    deviation = claim.measured_deviation
+    spread = "" if deviation is None else f" ± {deviation:{form if form[-1] == 'f' else '.2g'}}"
+    return f"{claim.measured:{form}}{spread}"
+
+
+def short_time(seconds: float) -> str:
+    """In the units that `--compute` takes."""
+    minutes, rest = divmod(math.ceil(seconds), 60)
+    hours, minutes = divmod(minutes, 60)
+    parts = [(hours, "h"), (minutes, "m")] if hours else [(minutes, "m"), (rest, "s")]
+    return "".join(f"{number}{unit}" for number, unit in parts if number) or "0s"

@@ -48,6 +48,9 @@ async def start_job(
     license: License | None = None,
     allow_unchecked: bool = False,
     data: dict[str, str] | None = None,
+    compute: float | None = None,
+    gpu: bool = False,
+    claims: list[str] | None = None,
 ) -> api.JobView:
     """Turn a paper or a spec into a tested repository, or answer a research `question`.
 
@@ -56,6 +59,7 @@ async def start_job(
     or `text`. `demo` runs a bundled paper on recorded replies, for nothing. With `review` the job
     waits for `decide_plan`. It returns at once: go on with `follow_job`. `data` names the data
     sets and models for the paper's experiments: each is `@registered` or, if local, a path.
+    `compute` is their run time in seconds, and `claims` limits them to those ids.
     """
     asked = api.Submission(
         kind=kind,
@@ -71,6 +75,9 @@ async def start_job(
         model=model,
         max_calls=max_calls,
         max_cost=max_cost,
+        compute=compute,
+        gpu=gpu,
+        claims=claims or [],
     )
     with (
         opened(sources or [], content_base64, filename) as attached,

@@ -2,7 +2,7 @@
 
 import { download, erase, post } from "./api.js";
 import { attempt, field, h } from "./dom.js";
-import { budgetFields } from "./options.js";
+import { budgetFields, experimentChoices, experimentFields } from "./options.js";
 import { hasEnded, place } from "./words.js";
 
 const STARTS = {
@@ -66,6 +66,7 @@ function fork(parts, offer) {
   const fields = [
     field("Do again", h("select", { name: "from" }, choices)),
     budgetFields(offer, parts.job.options),
+    parts.job.kind === "paper" && experimentFields(offer, parts.job.options),
     h(
       "label.check",
       h("input", { type: "checkbox", name: "review" }),
@@ -86,6 +87,7 @@ async function startFork(parts, form) {
     max_calls: limit(calls),
     max_cost: limit(cost),
     review: review?.checked,
+    ...experimentChoices(form),
   };
   location.hash = place((await post(parts.route("fork"), body)).id);
 }

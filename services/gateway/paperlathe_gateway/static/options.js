@@ -1,8 +1,38 @@
-// The fields for a job's model and budget. An empty one leaves the choice as it was.
+// The fields for a job's model, budget and experiments. An empty one leaves the choice as it was.
 
 import { field, h } from "./dom.js";
 
 const DEMO_MODEL = "replay:demo";
+
+export function experimentFields(offer, earlier = {}) {
+  const minutes = (seconds) => Number((seconds / 60).toFixed(2));
+  const time = h("input", {
+    name: "minutes",
+    type: "number",
+    step: "any",
+    min: 0,
+    max: offer.max_compute / 60,
+    placeholder: minutes(earlier.compute ?? offer.compute),
+  });
+  const claims = h("input", { name: "claim_ids", placeholder: "All", value: earlier.claims?.join(" ") });
+  const gpu = h("input", { type: "checkbox", name: "gpu", value: "true", checked: earlier.gpu });
+  return [
+    field("Minutes of compute for experiments", time),
+    field("Only these claims, such as C1 C2", claims),
+    h("label.check", gpu, "Run the experiments on a GPU"),
+  ];
+}
+
+/** What those fields say, as a request names it. Nothing if the form lacks them. */
+export function experimentChoices(form) {
+  const { minutes, claim_ids: claims, gpu } = form.elements;
+  if (!minutes || minutes.matches(":disabled")) return {};
+  return {
+    ...(minutes.value && { compute: minutes.valueAsNumber * 60 }),
+    claims: claims.value.split(/[\s,]+/).filter(Boolean),
+    gpu: gpu.checked,
+  };
+}
 
 export function budgetFields(offer, earlier = {}) {
   const usual = earlier.model ?? offer.default;

@@ -4,7 +4,7 @@ import { post } from "./api.js";
 import { dataPicker } from "./data.js";
 import { attempt, field, fill, h } from "./dom.js";
 import { LICENSES } from "./licenses.js";
-import { budgetFields } from "./options.js";
+import { budgetFields, experimentChoices, experimentFields } from "./options.js";
 import { KINDS, place } from "./words.js";
 
 const WORDING = {
@@ -47,6 +47,7 @@ export function startForm(offer) {
       "paper",
       field("Or a DOI, a link or an arXiv id", h("input", { name: "url", placeholder: "1412.6980" })),
       data.element,
+      h("div.fields", experimentFields(offer)),
     ),
     h(
       "div.fields",
@@ -88,7 +89,7 @@ export function startForm(offer) {
   }
 
   function demo() {
-    start(() => ({ demo: true, review: form.elements.review.checked }));
+    start(() => ({ demo: true, review: form.elements.review.checked, ...experimentChoices(form) }));
   }
 
   function start(body) {
@@ -114,6 +115,10 @@ function repositoryFields() {
 async function submission(form, files, data, offer) {
   const body = new FormData();
   for (const [name, value] of new FormData(form)) if (value.trim()) body.append(name, value);
+  for (const name of ["minutes", "claim_ids", "gpu"]) body.delete(name);
+  for (const [name, value] of Object.entries(experimentChoices(form))) {
+    for (const item of [value].flat()) body.append(name, item);
+  }
   const kind = body.get("kind");
   if (!body.has(INPUTS[kind]) && (kind === "research" || !files.length)) {
     throw new Error(WORDING[kind].lacking);
