@@ -267,7 +267,13 @@ class Client:
         self._get("GET", "/readyz")
 
     def _post(
-        self, job: str, route: str, kind: type[BaseModel], data: Data | None = None, **fields: Any
+        self,
+        job: str,
+        route: str,
+        kind: type[BaseModel],
+        data: Data | None = None,
+        /,
+        **fields: Any,
     ) -> api.JobView:
         try:
             body = kind(**fields).model_dump(mode="json", exclude=_unset(fields))

@@ -274,6 +274,8 @@ def _survey(file: _File, rows: Iterable[Row], numeric: set[int]) -> tuple[int, d
             continue
         for column in numeric - (certain.keys() & local):
             cell = cells[column] if column < len(cells) else ""
+            if cell.isascii() and cell.isdecimal():
+                continue
             marks = [mark for mark, pattern in NUMBERS.items() if pattern.fullmatch(cell)]
             if marks and _LOCAL_SIGNS.search(cell):
                 local.add(column)

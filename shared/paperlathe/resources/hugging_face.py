@@ -27,10 +27,9 @@ async def find_on_hub(settings: Settings, resource: Resource, revision: str | No
     kind = "model" if resource.kind == "model" else "dataset"
     with _explained(named):
         info = await asyncio.to_thread(
-            api.repo_info,
+            api.model_info if kind == "model" else api.dataset_info,
             named,
             revision=revision,
-            repo_type=kind,
             files_metadata=True,
             timeout=settings.fetch_timeout,
         )

@@ -35,7 +35,7 @@ async def open_supplied(
         files = await asyncio.to_thread(_registered_files, job.settings, name)
         stamp = await asyncio.to_thread(stamp_of, files)
         return cache.open(
-            f"@{name}", stamp, partial(asyncio.to_thread, _copy_in, job.settings, files)
+            f"@{name}", stamp, lambda into: asyncio.to_thread(_copy_in, job.settings, files, into)
         )
     source = identity_of(sorted((each.path, each.blob) for each in supplied))
     return cache.open(source, None, partial(_take_from_store, job, supplied))

@@ -11,7 +11,7 @@ from paperlathe.errors import InputError
 from paperlathe.net.data_upload import is_registered, open_data
 from paperlathe.net.transfer import open_source, source_of
 from paperlathe_gateway.jobs import Caller
-from paperlathe_gateway.submission import Upload
+from paperlathe_gateway.supplied_data import Upload
 
 
 @dataclass(frozen=True)
