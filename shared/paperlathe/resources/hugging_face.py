@@ -2,13 +2,13 @@
 
 import asyncio
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
 
 import httpx2
-from huggingface_hub import HfApi, errors, get_hf_file_metadata, hf_hub_url
+from huggingface_hub import DatasetInfo, HfApi, ModelInfo, errors, get_hf_file_metadata, hf_hub_url
 from huggingface_hub.utils.tqdm import disable_progress_bars
 
 from paperlathe.errors import InputError
@@ -25,9 +25,11 @@ CONFIGURATION = (".json", ".txt", ".model")
 async def find_on_hub(settings: Settings, resource: Resource, revision: str | None) -> Download:
     api, named = HfApi(endpoint=settings.hugging_face_url), resource.source.removeprefix("hf:")
     kind = "model" if resource.kind == "model" else "dataset"
+    describe: Callable[..., ModelInfo | DatasetInfo]
+    describe = api.model_info if kind == "model" else api.dataset_info
     with _explained(named):
         info = await asyncio.to_thread(
-            api.model_info if kind == "model" else api.dataset_info,
+            describe,
             named,
             revision=revision,
             files_metadata=True,
