@@ -2,7 +2,7 @@
 
 import asyncio
 import shutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -25,16 +25,15 @@ CONFIGURATION = (".json", ".txt", ".model")
 async def find_on_hub(settings: Settings, resource: Resource, revision: str | None) -> Download:
     api, named = HfApi(endpoint=settings.hugging_face_url), resource.source.removeprefix("hf:")
     kind = "model" if resource.kind == "model" else "dataset"
-    describe: Callable[..., ModelInfo | DatasetInfo]
-    describe = api.model_info if kind == "model" else api.dataset_info
+
+    def describe() -> ModelInfo | DatasetInfo:
+        ask = api.model_info if kind == "model" else api.dataset_info
+        found = ask(named, revision=revision, files_metadata=True, timeout=settings.fetch_timeout)
+        assert isinstance(found, ModelInfo | DatasetInfo)
+        return found
+
     with _explained(named):
-        info = await asyncio.to_thread(
-            describe,
-            named,
-            revision=revision,
-            files_metadata=True,
-            timeout=settings.fetch_timeout,
-        )
+        info = await asyncio.to_thread(describe)
     listed = {each.rfilename: each.size for each in info.siblings or []}
     names = choose_files(resource, sorted(listed))
 
