@@ -14,6 +14,7 @@ from paperlathe import events as ev
 from paperlathe.plan import Resource
 from paperlathe.reproduction.runs import FetchInputs
 from paperlathe.runtime.backends import open_backends
+from paperlathe.runtime.job import new_job_id
 from paperlathe.sandbox.cores import usable_cores
 from tests.cluster.scripted import bench_settings
 from tests.support import pipeline
@@ -40,7 +41,7 @@ LARGE = f"""
 
 
 def cluster_of(folder, counts, **settings):
-    return Cluster(folder, dict.fromkeys(SERVICES, 0) | counts, **settings)
+    return Cluster(folder, dict.fromkeys(SERVICES, 0) | counts, compute=DAY, **settings)
 
 
 async def results_of(job, body, runs):
@@ -49,8 +50,8 @@ async def results_of(job, body, runs):
 
 
 async def occupy(backends, runs):
-    """A job whose runs are all under way, and would go on for days."""
-    job = await open_job(backends, compute=DAY)
+    """A job whose runs are all under way. It has no first event, so only runners take it up."""
+    job = backends.job(new_job_id())
     for seed in range(runs):
         await issue(job, FOREVER, seed)
     await until(job, lambda state: len(state.run_progress) == runs)
@@ -70,7 +71,7 @@ async def kills(folder, asked):
     with cluster_of(folder, {"runner": 1}, **settings) as cluster:
         async with open_backends(cluster.settings) as backends:
             calm = await results_of(await open_job(backends), walking(STEPS, 0), RUNS)
-            job = await open_job(backends, compute=DAY)
+            job = await open_job(backends)
             ending = asyncio.create_task(results_of(job, walking(STEPS, 0.5), RUNS))
             while felt < KILLS and not ending.done():
                 before = (await job.state()).run_progress
@@ -101,7 +102,7 @@ async def scale(folder, asked):
     async def timed(cluster, runners):
         async with open_backends(cluster.settings) as backends:
             await warm_up(backends, runners)
-            job, start = await open_job(backends, compute=DAY), time.monotonic()
+            job, start = await open_job(backends), time.monotonic()
             records = await results_of(job, walking(10, asked.wait / 10), 8)
             assert all(record.ending == "finished" for record in records), records
             return time.monotonic() - start
