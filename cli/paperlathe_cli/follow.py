@@ -24,9 +24,9 @@ def check_out_folder(folder: Path | None) -> None:
     check_folder(folder or default_out("new"))
 
 
-def default_out(job: str) -> Path:
+def default_out(job: str, within: Path = Path()) -> Path:
     names = (f"paperlathe-{job}{f'-{n}' if n > 1 else ''}" for n in itertools.count(1))
-    return next(Path(name) for name in names if not Path(name).exists())
+    return next(Path(name) for name in names if not (within / name).exists())
 
 
 def follow_to_end(session: Session, view: JobView, seen: int = 0) -> int:
@@ -81,7 +81,11 @@ def _hand_over(session: Session, view: JobView) -> int:
     except InputError as error:
         again = session.command("download", view.id, "--out", "DIR")
         raise InputError(f"{error} The job is {view.status}, and kept: {again}") from None
-    say("\n" + "\n".join(summary_lines(view, client.report(view.id), folder, files)))
+    report = client.report(view.id)
+    say("\n" + "\n".join(summary_lines(view, report, folder, files)))
+    if any(each.experiment and each.verdict == "not_run" for each in report.claims):
+        more = session.command("reproduce", view.id, "--compute", "1h")
+        say(f"To run more of the experiments: {more}")
     if view.status != "complete":
         say(f"To carry on from here: {session.command('resume', view.id)}")
     return 2 if view.bad_input else EXIT_CODES[view.status]

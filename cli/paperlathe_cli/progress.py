@@ -10,11 +10,14 @@ from rich.text import Text
 
 from paperlathe import events as ev
 from paperlathe.api import stage_of
+from paperlathe.rendering.wording import run_progress
 from paperlathe.state import JobState, fold
 from paperlathe_cli.terminal import one_line
 from paperlathe_cli.wording import describe, usage_line
 
 STEPS_SHOWN = 8
+RUN_LINE_SECONDS = 30
+"""Where the display is not animated, a run gets a line at most this often."""
 LABEL_WIDTH = 22
 ACTIVITIES = {
     "ingest": "Reading",
@@ -30,6 +33,7 @@ class Progress:
         self._console = console or Console(stderr=True, markup=False, emoji=False, highlight=False)
         self._animated = self._console.is_interactive
         self._notes: dict[str, str] = {}
+        self._next_told: dict[str, float] = {}
         self._latest = ""
         self._spinner = Spinner("dots")
 
@@ -51,6 +55,12 @@ class Progress:
         if isinstance(event, ev.Progressed):
             self._notes[event.step] = self._latest = event.message
             quietly = quietly or self._animated
+        elif isinstance(event, ev.RunProgressed):
+            self._notes[event.step] = run_progress(event)
+            due = event.seconds >= self._next_told.get(event.step, 0)
+            if due:
+                self._next_told[event.step] = event.seconds + RUN_LINE_SECONDS
+            quietly = quietly or self._animated or not due
         elif isinstance(event, ev.Ingested | ev.Mined | ev.PlanProposed):
             self._latest = ""
         if not quietly and (told := describe(event)):

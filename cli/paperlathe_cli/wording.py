@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 from paperlathe import events as ev
 from paperlathe.api import PlanView
-from paperlathe.plan import CodePlan
+from paperlathe.plan import CodePlan, Experiment
+from paperlathe.rendering.wording import claim_name, paper_number, run_progress, short_time
 from paperlathe.state import Usage
 from paperlathe.steps import ENDINGS
 from paperlathe_cli.terminal import one_line
@@ -33,6 +34,8 @@ def describe(event: ev.Event) -> tuple[str, str] | None:
         case ev.Submitted():
             request = event.request
             return "submitted", request.question or ", ".join(s.name for s in request.sources)
+        case ev.Forked() if event.request.repository and not event.inheritance:
+            return "submitted", f"the repository {event.request.sources[0].name}"
         case ev.Forked():
             return "forked", f"from job {event.parent}"
         case ev.Ingested():
@@ -56,6 +59,10 @@ def describe(event: ev.Event) -> tuple[str, str] | None:
             return event.step.id, ": ".join(filter(None, [status, ", ".join(filter(None, told))]))
         case ev.Progressed():
             return event.step, event.message
+        case ev.RunProgressed():
+            return event.step, run_progress(event)
+        case ev.RunCancelled():
+            return event.step, "cancelled"
         case ev.ToolCalled():
             return event.step, f"called {event.tool}"
         case ev.Warned():
@@ -100,6 +107,7 @@ def plan_lines(view: PlanView) -> Iterator[str]:
         ]
         yield from listing("Modules", modules)
         yield from listing("Dependencies", plan.project.dependencies)
+        yield from _experiment_lines(plan)
     else:
         yield one_line(f"Plan {view.round}: {plan.title}", 1000)
         tasks = [f"{t.name} ({t.kind}): {t.goal}{_aside('after', t.depends)}" for t in plan.tasks]
@@ -108,6 +116,36 @@ def plan_lines(view: PlanView) -> Iterator[str]:
     yield from listing("Open questions", plan.open_questions)
     if view.estimated_calls is not None:
         yield f"Estimate: {count(view.estimated_calls, 'call')}, {dollars(view.estimated_cost)}"
+    if view.compute is not None:
+        seconds = view.estimated_compute
+        guess = f"about {short_time(seconds)} by the plan's guess" if seconds else "no estimate"
+        yield f"Compute: {guess}; the job may use {short_time(view.compute)} (--compute)"
+
+
+def _experiment_lines(plan: CodePlan) -> Iterator[str]:
+    claims = [
+        f"{each.id}: {claim_name(each)}: {paper_number(each)}"
+        + (f" (not run: {each.not_run})" if each.not_run else "")
+        for each in plan.claims
+    ]
+    yield from listing("Claims", claims)
+    yield from listing("Experiments", list(map(_experiment_line, plan.experiments)))
+    resources = [
+        f"{each.name}: {each.source or f'needs --data {each.name}=PATH'}. {each.description}"
+        + (f" It is a stand-in: {each.stands_in}" if each.stands_in else "")
+        for each in plan.resources
+    ]
+    yield from listing("Resources", resources)
+
+
+def _experiment_line(experiment: Experiment) -> str:
+    seconds = experiment.estimated_seconds
+    runs = count(experiment.seeds, "run") + (f" of about {short_time(seconds)}" if seconds else "")
+    needs = [*experiment.resources, *(["a GPU"] if experiment.needs_gpu else [])]
+    asides = _aside("measures", experiment.claims) + _aside("needs", needs)
+    return " ".join(
+        [f"{experiment.name}: {runs}{asides}.", experiment.purpose, *experiment.departures]
+    )
 
 
 def _aside(verb: str, names: list[str]) -> str:

@@ -123,6 +123,26 @@ class Fork(Value):
     gpu: bool | None = None
     claims: list[str] | None = Field(None, max_length=200)
     """An empty list asks for all."""
+    offline: bool | None = None
+
+
+class Reproduction(Value):
+    """A new job that runs the experiments of code that is already written."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    compute: float | None = Field(None, ge=0, allow_inf_nan=False)
+    """Seconds of further run time; by default the earlier job's figure, or else the operator's."""
+    data: list[Address] = Field([], max_length=50)
+    """As in a fork."""
+    claims: list[str] = Field([], max_length=200)
+    """Run only the experiments that measure these claims; by default all."""
+    gpu: bool | None = None
+    offline: bool | None = None
+    model: str | None = None
+    """Only a diagnosis calls it."""
+    max_calls: int | None = Field(None, ge=0)
+    max_cost: float | None = Field(None, ge=0, allow_inf_nan=False)
 
 
 def stage_of(state: JobState) -> Stage:
@@ -156,6 +176,10 @@ class JobView(Value):
     warnings: list[str]
     seq: int
     """The last event that this view reflects."""
+    keeps_code: bool = False
+    """It only runs the experiments of code that was already written."""
+    has_experiments: bool = False
+    """Its plan has experiments, so `reproduce` can run them."""
 
 
 class JobPage(Value):
@@ -171,6 +195,10 @@ class PlanView(Value):
     decision: Verdict | None
     estimated_calls: int | None
     estimated_cost: float | None
+    estimated_compute: float | None = None
+    """The plan's guess at the seconds that all its runs would take."""
+    compute: float | None = None
+    """The seconds that the job may spend on them."""
 
 
 class FileList(Value):
@@ -221,6 +249,11 @@ class ProseHtml(Value):
 class RequirementHtml(Value):
     html: str
     """Styled by `/static/evidence.css`."""
+
+
+class ResultsHtml(Value):
+    html: str
+    """Styled by `/static/evidence.css`. Empty if the report has no claims."""
 
 
 class FileHtml(Value):

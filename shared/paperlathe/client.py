@@ -22,6 +22,7 @@ from paperlathe.net.data_upload import Data, FormPart, data_parts
 from paperlathe.net.transfer import check_folder, is_loopback, open_source, source_of, unpack
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.report import Report
+from paperlathe.reproduction.repository import pack_repository
 from paperlathe.request import JobKind, JobOptions
 
 M = TypeVar("M", bound=BaseModel)
@@ -175,6 +176,44 @@ class Client:
         """Stop the job. Its finished work is kept, and `fork` can carry on from it."""
         return self._ask(api.JobView, "POST", _route(job, "cancel"))
 
+    def cancel_run(self, job: str, step: str) -> api.JobView:
+        """Stop one run or pilot, named by its step's id. The job goes on without it."""
+        return self._ask(api.JobView, "POST", _route(job, "runs", step, "cancel"))
+
+    def reproduce(
+        self,
+        source: str | Path,
+        *,
+        compute: float | None = None,
+        data: Data | None = None,
+        claims: Sequence[str] = (),
+        gpu: bool | None = None,
+        offline: bool | None = None,
+        model: str | None = None,
+        max_calls: int | None = None,
+        max_cost: float | None = None,
+    ) -> api.JobView:
+        """Start a job that runs the experiments of code that is already written.
+
+        `source` is a job's id or, as a `Path`, a generated repository or the folder that holds it.
+        `compute` is in seconds. A model is called only to diagnose a crash or a miss.
+        """
+        fields: dict[str, Any] = {
+            "compute": compute,
+            "claims": claims,
+            "gpu": gpu,
+            "offline": offline,
+        }
+        fields |= {"model": model, "max_calls": max_calls, "max_cost": max_cost}
+        if isinstance(source, str):
+            return self._post(source, "reproduce", api.Reproduction, data, **fields)
+        archive, own_data = pack_repository(source)
+        parts: list[FormPart] = [
+            ("request", (None, json.dumps(_body(api.Reproduction, fields)).encode())),
+            ("repository", ("repository.zip", archive)),
+        ]
+        return self._upload("/v1/reproductions", parts, {**own_data, **(data or {})}, {})
+
     def fork(
         self,
         job: str,
@@ -254,6 +293,10 @@ class Client:
         route = _route(job, "html", "requirements", requirement)
         return self._ask(api.RequirementHtml, "GET", route)
 
+    def results_html(self, job: str) -> api.ResultsHtml:
+        """The paper's numbers beside the job's, with the runs behind them, as safe HTML."""
+        return self._ask(api.ResultsHtml, "GET", _route(job, "html", "results"))
+
     def file_html(self, job: str, path: str) -> api.FileHtml:
         """One of the job's files as highlighted HTML that is safe to show."""
         return self._ask(api.FileHtml, "GET", _route(job, "html", "files", path))
@@ -275,10 +318,7 @@ class Client:
         /,
         **fields: Any,
     ) -> api.JobView:
-        try:
-            body = kind(**fields).model_dump(mode="json", exclude=_unset(fields))
-        except ValidationError as error:
-            raise InputError(f"Bad request. {api.explain(error.errors())}") from None
+        body = _body(kind, fields)
         if data:
             request: FormPart = ("request", (None, json.dumps(body).encode()))
             return self._upload(_route(job, route), [request], data, {})
@@ -327,9 +367,13 @@ class Client:
             ) from None
 
 
-def _unset(fields: dict[str, Any]) -> set[str]:
-    """What is left out of a body, so that an older gateway meets no field that it lacks."""
-    return {"data", *(name for name, value in fields.items() if value is None)}
+def _body(kind: type[BaseModel], fields: dict[str, Any]) -> dict[str, Any]:
+    """Without what is not set, so that an older gateway meets no field that it lacks."""
+    unset = {name for name in kind.model_fields if fields.get(name) is None}
+    try:
+        return kind(**fields).model_dump(mode="json", exclude=unset)
+    except ValidationError as error:
+        raise InputError(f"Bad request. {api.explain(error.errors())}") from None
 
 
 def _base_url(url: str) -> httpx.URL:

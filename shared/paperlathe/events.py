@@ -42,6 +42,7 @@ class Forked(Fact):
     owner: str
     request: JobRequest
     parent: Token
+    """The job's own id, if it starts from a repository and not from another job."""
     title: Message = ""
     document: Digest | None = None
     segments: Digest | None = None
@@ -83,6 +84,7 @@ class PlanProposed(Fact):
     needs_review: bool = False
     estimated_calls: int | None = None
     estimated_cost: float | None = None
+    experiments: int = 0
 
     @property
     def key(self) -> str:

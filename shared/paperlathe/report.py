@@ -7,7 +7,7 @@ from typing import Literal
 from paperlathe.events import Outcome
 from paperlathe.formats import Stored, Value
 from paperlathe.mining import Repository
-from paperlathe.plan import Claim, Requirement, SetAside
+from paperlathe.plan import Claim, Experiment, Requirement, SetAside
 from paperlathe.research import Computation, Origin, Quote
 from paperlathe.state import Usage
 
@@ -270,6 +270,7 @@ class Report(Stored):
     tests: dict[TestOutcome, int] = {}
     quick_run: QuickRun | None = None
     claims: list[MeasuredClaim] = []
+    experiments: list[Experiment] = []
     attempts: list[Attempt] = []
     resources: list[FetchedResource] = []
     compute_seconds: float = 0.0

@@ -88,3 +88,7 @@ class JobRequest(Value):
     """Uploaded reference repositories, as tar files."""
     data: list[SuppliedData] = []
     options: JobOptions = JobOptions()
+    keep_code: bool = False
+    """The job only measures. No model writes or repairs its code, except in a diagnosis."""
+    repository: Digest | None = None
+    """A `GivenRepository`, for a job that starts from the user's files and not from a paper."""

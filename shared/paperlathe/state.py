@@ -140,7 +140,8 @@ def _apply(state: JobState, record: ev.Record) -> None:
             state.owner, state.request, state.created = event.owner, event.request, record.at
         case ev.Forked():
             state.owner, state.request, state.created = event.owner, event.request, record.at
-            state.parent, state.inheritance = event.parent, event.inheritance
+            state.parent = None if event.parent == state.id else event.parent
+            state.inheritance = event.inheritance
             state.title, state.document = event.title, event.document
             state.segments, state.mined = event.segments, event.mined
         case ev.Ingested():

@@ -132,6 +132,16 @@ CHECK = define(
         follows_imports=True,
     )
 )
+IMPORT = define(
+    StepKind(
+        name="import",
+        stage="Write and test",
+        doing="importing",
+        done="imported",
+        graph="experiments",
+        result="own",
+    )
+)
 INTEGRATE = define(
     StepKind(
         name="integrate",
@@ -208,7 +218,7 @@ DIAGNOSE = define(
         done="diagnosed",
         graph="experiments",
         result="own",
-        reads=("audit", "fetch", "pilot", "run", "diagnose"),
+        reads=("import", "audit", "fetch", "pilot", "run", "diagnose"),
     )
 )
 PACKAGE = define(

@@ -14,13 +14,16 @@ from paperlathe_cli.wording import count
 
 @click.command()
 @job_argument
+@click.option(
+    "--run", "step", metavar="STEP", help="Stop only this run or pilot, as `events` names it."
+)
 @server_option
 @json_option
-def cancel(job: str, server: str | None, as_json: bool) -> None:
+def cancel(job: str, step: str | None, server: str | None, as_json: bool) -> None:
     """Stop a job. Its work so far is kept, for `download` and `resume`."""
     with connect(server) as client:
-        view = client.cancel(job)
-    say(f"Job {job} is cancelled.")
+        view = client.cancel(job) if step is None else client.cancel_run(job, step)
+    say(f"{step} is cancelled. The job goes on." if step else f"Job {job} is cancelled.")
     if as_json:
         emit(view.model_dump_json(indent=2))
 

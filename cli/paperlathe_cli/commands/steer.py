@@ -1,7 +1,9 @@
 """The commands that carry a job on: decisions, resuming and forks."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,14 +11,17 @@ import click
 
 from paperlathe.api import JobView
 from paperlathe.errors import InputError
+from paperlathe.names import TOKEN
+from paperlathe.reproduction.repository import root_of
 from paperlathe_cli.data_flag import data_option
 from paperlathe_cli.experiment_flags import experiment_options
-from paperlathe_cli.flags import Flags, job_argument, job_flags, plan_option
-from paperlathe_cli.follow import check_out_folder, follow_to_end
+from paperlathe_cli.flags import Flags, job_argument, job_flags, offline_option, plan_option
+from paperlathe_cli.follow import check_out_folder, default_out, follow_to_end
 from paperlathe_cli.review import read_plan
 from paperlathe_cli.session import Session, open_session
 from paperlathe_cli.terminal import say
 
+CHOICES = ("model", "max_calls", "max_cost")
 STOPPED_EARLY = ("failed", "cancelled", "partial")
 
 round_option = click.option(
@@ -102,6 +107,36 @@ def fork(flags: Flags, job: str, plan_file: Path | None, claims: list[str], **gi
         return follow_to_end(session, forked)
 
 
+@click.command()
+@click.argument("source", metavar="JOB|DIR")
+@data_option
+@experiment_options
+@offline_option
+@job_flags
+def reproduce(flags: Flags, source: str, offline: bool, **given: Any) -> int:
+    """Run a paper's experiments with more data or time, without paying for the code again.
+
+    For a JOB, a fork keeps its code and its finished runs. DIR is a generated repository, or the
+    --out folder that holds it. Its code is checked as it now is, runs that you made with
+    ./reproduce.sh are imported, and the folder is not altered. A model is needed only to diagnose
+    a crash or a miss; with none set, that is skipped.
+    """
+    given["offline"] = offline or None
+    if TOKEN.fullmatch(source) and not os.path.lexists(source):
+        with _carrying_on(flags, source) as (session, view):
+            changes = _choices(session, view)
+            return follow_to_end(session, session.client.reproduce(source, **given, **changes))
+    folder = root_of(Path(source)).resolve()
+    if (flags.out or default_out("new")).resolve().is_relative_to(folder):
+        if flags.out:
+            raise InputError(f"--out is inside {folder}, which is never altered. Name another.")
+        flags = replace(flags, out=folder.parent / default_out(folder.name, folder.parent))
+    check_out_folder(flags.out)
+    with open_session(flags) as session:
+        choices = session.choices().model_dump(include=set(CHOICES))
+        return follow_to_end(session, session.client.reproduce(folder, **given, **choices))
+
+
 @contextmanager
 def _carrying_on(flags: Flags, job: str) -> Iterator[tuple[Session, JobView]]:
     check_out_folder(flags.out)
@@ -112,7 +147,7 @@ def _carrying_on(flags: Flags, job: str) -> Iterator[tuple[Session, JobView]]:
 def _check_unchanged(session: Session, view: JobView) -> None:
     """For a job that goes on as itself: what its request fixed, only a fork can change."""
     flags = session.flags
-    for name in ("model", "max_calls", "max_cost"):
+    for name in CHOICES:
         fixed, wanted = getattr(view.options, name), getattr(flags, name)
         if wanted not in (None, fixed) and (session.remote or fixed is not None):
             raise InputError(
@@ -123,16 +158,20 @@ def _check_unchanged(session: Session, view: JobView) -> None:
 
 
 def _require_model(session: Session, view: JobView) -> None:
-    if view.kind != "read" and (session.flags.model or not view.options.model):
+    needs_one = view.kind != "read" and not view.keeps_code
+    if needs_one and (session.flags.model or not view.options.model):
         session.require_model()
 
 
 def _fork(session: Session, parent: JobView, **given: Any) -> JobView:
     _require_model(session, parent)
-    # Here a flag is a setting, which the request need name only to override the parent's.
-    changes = {
+    return session.client.fork(parent.id, **given, **_choices(session, parent))
+
+
+def _choices(session: Session, parent: JobView) -> dict[str, Any]:
+    """Here a flag is a setting, which the request need name only to override the parent's."""
+    return {
         name: getattr(session.flags, name)
-        for name in ("model", "max_calls", "max_cost")
+        for name in CHOICES
         if session.remote or getattr(parent.options, name) is not None
     }
-    return session.client.fork(parent.id, **given, **changes)

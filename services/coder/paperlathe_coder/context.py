@@ -9,7 +9,7 @@ from paperlathe.events import Step, StepDone, StepStatus
 from paperlathe.formats import Stored
 from paperlathe.model import Model
 from paperlathe.plan import CodePlan, Module
-from paperlathe.reproduction.runs import Installed
+from paperlathe.reproduction.runs import GivenRepository, Installed
 from paperlathe.retrieval.masking import without_results
 from paperlathe.runtime.job import Job
 from paperlathe.sandbox import Sandbox, choose_sandbox
@@ -65,6 +65,17 @@ class StepContext:
 
     async def whole_document(self) -> Document:
         return await self.job.load(Document, self.inputs.document)
+
+    async def keeps_code(self) -> bool:
+        """Whether the job only measures, so that no model is asked to repair anything."""
+        return (await self.job.state()).request.keep_code
+
+    async def given_files(self, *paths: str) -> Files:
+        """Those of the repository that the job started from, if it did; by default all."""
+        if not (blob := (await self.job.state()).request.repository):
+            return {}
+        files = (await self.job.load(GivenRepository, blob)).files
+        return {path: await self.job.get(files[path]) for path in paths or files if path in files}
 
     async def installed(self) -> Installed:
         return await self.job.load(Installed, self.inputs.installed)

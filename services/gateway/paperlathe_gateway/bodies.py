@@ -1,18 +1,19 @@
 """Reading a request's body as JSON or as a form."""
 
 from collections.abc import Mapping
-from typing import IO, Any, TypeVar
+from typing import IO, Any, TypeVar, cast
 
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import FormData, Headers
 from starlette.requests import Request
 
-from paperlathe.api import Fork, Submission
+from paperlathe.api import Fork, Reproduction, Submission
 from paperlathe.errors import InputError
 from paperlathe_gateway.supplied_data import Upload
 
 M = TypeVar("M", bound=BaseModel)
+R = TypeVar("R", bound=Fork | Reproduction)
 MAX_FILES = 500
 FORM = "multipart/form-data"
 
@@ -64,14 +65,22 @@ def read_form(form: FormData) -> tuple[Submission, list[Upload | str], list[Uplo
         raise RequestValidationError(error.errors()) from None
 
 
-def read_fork_form(form: FormData) -> Fork:
+def read_request_form(form: FormData, kind: type[R], *uploads: str) -> R:
     """The field `request` has what would otherwise be the JSON body."""
     body = form.get("request", "")
-    if not isinstance(body, str) or set(form) - {"request", "data"}:
-        raise InputError("A fork's form takes `request`, which is JSON text, and `data`.")
-    fork = _parse_json(body, Fork)
+    if not isinstance(body, str) or set(form) - {"request", "data", *uploads}:
+        others = " and ".join(f"`{name}`" for name in (*uploads, "data"))
+        raise InputError(f"This form takes `request`, which is JSON text, and {others}.")
+    asked = _parse_json(body, kind)
     registered = [each for each in form.getlist("data") if isinstance(each, str) and each]
-    return fork.model_copy(update={"data": [*fork.data, *registered]})
+    return cast(R, asked.model_copy(update={"data": [*asked.data, *registered]}))
+
+
+def repository_upload(form: FormData) -> Upload:
+    sent = form.get("repository", "")
+    if isinstance(sent, str):
+        raise InputError("Upload the repository as a zip or tar file: curl -F repository=@repo.zip")
+    return Upload(sent.filename or "", sent.file)
 
 
 def data_uploads(form: FormData, open_files: Mapping[str, IO[bytes]]) -> list[Upload]:

@@ -24,7 +24,12 @@ COPIES_AT_ONCE = 8
 
 
 async def fork_job(
-    caller: Caller, job_id: str, asked: Fork, data_files: Sequence[Upload] = ()
+    caller: Caller,
+    job_id: str,
+    asked: Fork,
+    data_files: Sequence[Upload] = (),
+    *,
+    keep_code: bool = False,
 ) -> JobView:
     parent, state = await caller.find(job_id)
     await _check(asked, parent, state)
@@ -32,7 +37,14 @@ async def fork_job(
     # A plan that is handed in takes the place of planning, and the steps that it leaves alone stay.
     start = None if asked.plan and asked.start == "plan" else asked.start
     records = [r for r in await caller.backends.log.read(job_id) if r.seq <= state.seq]
-    inheritance = inherit(state, records, await parent.inheritance(), start)
+    keep_code |= state.request.keep_code and not (asked.start or asked.plan)
+    inheritance = inherit(
+        state,
+        records,
+        await parent.inheritance(),
+        start,
+        keep_code and not state.request.repository,
+    )
     handed_down = next((r.event.plan for r in records if isinstance(r.event, Forked)), None)
     plan = (state.plan or handed_down) if precedes("plan", start) else None
     fork = caller.backends.job(new_job_id())
@@ -40,10 +52,13 @@ async def fork_job(
         await _copy_blobs(caller, parent, fork)
         await _copy_checkpoints(parent, fork, state, start)
         await data.store(fork)
-        supplied = data.replacing(state.request.data)
+        changes = {
+            "data": data.replacing(state.request.data),
+            "keep_code": keep_code or bool(state.request.repository),
+        }
         event = Forked(
             owner=caller.owner,
-            request=_request_of(asked, state, plan).model_copy(update={"data": supplied}),
+            request=_request_of(asked, state, plan).model_copy(update=changes),
             parent=job_id,
             title=state.title,
             document=state.document if precedes("ingest", start) else None,
@@ -64,6 +79,11 @@ async def _check(asked: Fork, parent: Job, state: JobState) -> None:
         raise InputError(
             f"Job {state.id} has no stage or step {asked.start}. Name one of {', '.join(STAGES)}, "
             f"or a step that `paperlathe events {state.id}` shows."
+        )
+    if state.request.repository and (asked.plan or not precedes("plan", asked.start)):
+        raise InputError(
+            f"Job {state.id} started from a repository, so it has no paper to read or plan from. "
+            "Edit the repository, and run `paperlathe reproduce` on its folder."
         )
     if asked.plan:
         if not (state.mined and precedes("mine", asked.start)):

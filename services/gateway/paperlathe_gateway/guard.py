@@ -20,6 +20,7 @@ from paperlathe_gateway.problems import problem_response
 
 OWNED = ("/v1/", "/mcp")
 """Under these paths a request has an owner, as `request.state.owner`."""
+NEW_JOBS = ("/v1/jobs", "/v1/reproductions")
 FRAMING_BYTES = 2**20
 """Room for a form's fields and boundaries beside its files."""
 JSON_BYTES = 8 * 2**20
@@ -113,7 +114,7 @@ def _check_origin(headers: Headers) -> None:
 
 def _capped(receive: Receive, scope: Scope, settings: Settings) -> Receive:
     headers = Headers(scope=scope)
-    uploads = (scope["method"], scope["path"], media_type(headers)) == ("POST", "/v1/jobs", FORM)
+    uploads = scope["path"] in NEW_JOBS and (scope["method"], media_type(headers)) == ("POST", FORM)
     left, refusal = upload_bytes(settings) + FRAMING_BYTES, too_large(settings)
     # Only a request that announces data may be as large as data is.
     announces_data = QueryParams(scope["query_string"]).get("data") == "true"

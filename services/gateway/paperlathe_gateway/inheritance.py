@@ -17,9 +17,16 @@ def precedes(stage: str, start: str | None) -> bool:
 
 
 def inherit(
-    state: JobState, records: Sequence[ev.Record], earlier: ev.Inheritance, start: str | None
+    state: JobState,
+    records: Sequence[ev.Record],
+    earlier: ev.Inheritance,
+    start: str | None,
+    keep_code: bool = False,
 ) -> ev.Inheritance:
-    """`earlier` is what the job itself inherited, which it may not have got round to using."""
+    """`earlier` is what the job itself inherited, which it may not have got round to using.
+
+    With `keep_code`, a step that wrote or checked code is taken over even if it failed.
+    """
     failed = [
         step
         for step, done in state.done.items()
@@ -33,7 +40,11 @@ def inherit(
     }
     redone = {start, *_steps_after(start, records), *filter(_ends_job, state.done)}
     done = {done.step.id: done for done in earlier.steps} | state.done
-    steps = [done[step] for step in done if done[step].status == "ok" and step not in redone]
+    steps = [
+        each
+        for step, each in done.items()
+        if (each.status == "ok" or (keep_code and _makes_code(step))) and step not in redone
+    ]
     results = {step: each.result for step, each in done.items() if each.result}
     return ev.Inheritance(
         replies=replies,
@@ -49,6 +60,11 @@ def _mended(step: ev.Step, state: JobState) -> bool:
         (done.step.kind, done.step.subject, done.status) == (kind.mended_by, step.subject, "ok")
         for done in state.done.values()
     )
+
+
+def _makes_code(step: str) -> bool:
+    kind = kind_of(step)
+    return kind is not None and kind.graph == "code"
 
 
 def _ends_job(step: str) -> bool:

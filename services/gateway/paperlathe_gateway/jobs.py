@@ -7,11 +7,12 @@ from dataclasses import dataclass
 
 from paperlathe.api import JobPage, JobView, stage_of
 from paperlathe.errors import Conflict, NotFound, Unavailable
-from paperlathe.events import Finished, ModelCalled
+from paperlathe.events import Finished, ModelCalled, RunCancelled
 from paperlathe.names import TOKEN
 from paperlathe.runtime.erasure import erase
 from paperlathe.runtime.job import Backends, Job
 from paperlathe.state import JobState, usage_of
+from paperlathe.steps import PILOT, RUN
 
 logger = logging.getLogger(__name__)
 
@@ -67,6 +68,19 @@ async def cancel_job(caller: Caller, job_id: str) -> JobView:
     return view
 
 
+async def cancel_run(caller: Caller, job_id: str, step: str) -> JobView:
+    job, state = await caller.find(job_id)
+    runs = [id for id, each in state.ready.items() if each.kind in (PILOT.name, RUN.name)]
+    if step not in runs:
+        open_runs = ", ".join([id for id in runs if id not in state.done][:20]) or "none"
+        raise NotFound(f"Job {job_id} has no run {step[:120]}. Those under way are: {open_runs}.")
+    if step not in state.cancelled_runs:
+        if state.finished or step in state.done:
+            raise Conflict(f"{step} has already ended, so there is nothing to cancel.")
+        await job.publish(RunCancelled(step=step))
+    return await read_job(caller, job_id)
+
+
 async def delete_job(caller: Caller, job_id: str) -> None:
     await caller.find(job_id)
     await erase(caller.backends, job_id)
@@ -94,4 +108,6 @@ def view_of(state: JobState) -> JobView:
         usage_by_stage={stage: usage_of(made) for stage, made in calls.items()},
         warnings=state.warnings,
         seq=state.seq,
+        keeps_code=request.keep_code,
+        has_experiments=bool(state.proposal and state.proposal.experiments),
     )

@@ -6,7 +6,7 @@ from fastapi import FastAPI
 from pydantic import BaseModel
 from pydantic.json_schema import models_json_schema
 
-from paperlathe.api import Decision, Fork, ProblemDetails, Submission
+from paperlathe.api import Decision, Fork, ProblemDetails, Reproduction, Submission
 from paperlathe.events import Record
 from paperlathe.report import Report
 from paperlathe_gateway.problems import MEDIA_TYPE
@@ -57,9 +57,24 @@ def submission_body() -> dict[str, Any]:
 
 
 def fork_body() -> dict[str, Any]:
-    request = {"type": "string", "description": "What would otherwise be the JSON body."}
-    form = {"type": "object", "properties": {"request": request}, "additionalProperties": False}
-    return _with_form(json_body(Fork, {"from": "plan", "review": True}, required=False), form)
+    extra = json_body(Fork, {"from": "plan", "review": True}, required=False)
+    return _with_form(extra, _request_form())
+
+
+def reproduction_body() -> dict[str, Any]:
+    return _with_form(json_body(Reproduction, {"compute": 3600}, required=False), _request_form())
+
+
+def repository_body() -> dict[str, Any]:
+    form = _request_form("A Reproduction, as JSON.")
+    form["required"] = ["repository"]
+    form["properties"]["repository"] = BINARY | {"description": "A zip or tar file of it."}
+    return _with_form({"requestBody": {"required": True, "content": {}}}, form)
+
+
+def _request_form(about: str = "What would otherwise be the JSON body.") -> dict[str, Any]:
+    request = {"type": "string", "description": about}
+    return {"type": "object", "properties": {"request": request}, "additionalProperties": False}
 
 
 def _with_form(extra: dict[str, Any], form: dict[str, Any]) -> dict[str, Any]:
@@ -83,7 +98,7 @@ def document_of(app: FastAPI) -> dict[str, Any]:
     _, added = models_json_schema(
         [
             (kind, "validation")
-            for kind in (ProblemDetails, Submission, Decision, Fork, Report, Record)
+            for kind in (ProblemDetails, Submission, Decision, Fork, Reproduction, Report, Record)
         ],
         ref_template=REFERENCE,
     )

@@ -7,12 +7,20 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-from paperlathe.api import BlockHtml, DocumentHtml, FileHtml, ProseHtml, RequirementHtml
+from paperlathe.api import (
+    BlockHtml,
+    DocumentHtml,
+    FileHtml,
+    ProseHtml,
+    RequirementHtml,
+    ResultsHtml,
+)
 from paperlathe.document import Block, Document
 from paperlathe.errors import InputError, NotFound
 from paperlathe.rendering.evidence import EvidenceRenderer
 from paperlathe.rendering.highlighting import highlight_lines
 from paperlathe.rendering.markup import latex_to_mathml, markdown_to_html, text_to_html
+from paperlathe.rendering.results import results_html, shown_plots
 from paperlathe.rendering.wording import check_tally, fault_tally
 from paperlathe.report import Report
 from paperlathe.text import printable
@@ -69,6 +77,12 @@ async def render_requirement(caller: Caller, job_id: str, name: str) -> Requirem
     digests = [b.crop for b in document.blocks if b.crop and b.id in traced.source.blocks]
     renderer = EvidenceRenderer(files, document, {each: await job.get(each) for each in digests})
     return RequirementHtml(html=await asyncio.to_thread(renderer.html, traced, beside_paper=True))
+
+
+async def render_results(caller: Caller, job_id: str) -> ResultsHtml:
+    report = Report.model_validate_json(await results.read_report(caller, job_id))
+    plots = {path: await results.read_file(caller, job_id, path) for path in shown_plots(report)}
+    return ResultsHtml(html=await asyncio.to_thread(results_html, report, plots))
 
 
 async def render_file(caller: Caller, job_id: str, path: str) -> FileHtml:

@@ -8,6 +8,7 @@ from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import PlanDecided
 from paperlathe.plan import PLAN, CodePlan, ResearchPlan
 from paperlathe.plan_checks import plan_faults
+from paperlathe.reproduction.selection import estimated_compute
 from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
 from paperlathe_gateway.jobs import Caller, read_job
@@ -19,13 +20,17 @@ async def read_plan(caller: Caller, job_id: str) -> PlanView:
     job, state = await caller.find(job_id)
     if not (state.proposal and state.plan):
         raise NotFound(f"Job {job_id} has made no plan. Its events show how far it is.")
+    plan, options = await job.load_plan(state.plan), state.request.options
+    runs = plan if isinstance(plan, CodePlan) and plan.experiments else None
     return PlanView(
         round=state.proposal.round,
-        plan=await job.load_plan(state.plan),
+        plan=plan,
         awaiting_review=state.status == "awaiting_review",
         decision=state.decision.decision if state.decision else None,
         estimated_calls=state.proposal.estimated_calls,
         estimated_cost=state.proposal.estimated_cost,
+        estimated_compute=estimated_compute(options.claims, runs) if runs else None,
+        compute=job.settings.compute_for(options.compute) if runs else None,
     )
 
 

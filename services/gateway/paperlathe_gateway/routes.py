@@ -16,9 +16,10 @@ from paperlathe_gateway.bodies import (
     MAX_FILES,
     data_uploads,
     media_type,
-    read_fork_form,
     read_form,
     read_json,
+    read_request_form,
+    repository_upload,
 )
 from paperlathe_gateway.forks import fork_job
 from paperlathe_gateway.guard import JSON_BYTES
@@ -27,9 +28,12 @@ from paperlathe_gateway.openapi import (
     fork_body,
     json_body,
     problems,
+    repository_body,
+    reproduction_body,
     schema,
     submission_body,
 )
+from paperlathe_gateway.reproductions import reproduce_job, reproduce_repository
 from paperlathe_gateway.stream import is_last, stream_events
 from paperlathe_gateway.submission import submit
 
@@ -85,6 +89,23 @@ async def submit_job(
             )
     else:
         raise HTTPException(415, "Send application/json or multipart/form-data.")
+    return _located(view, response)
+
+
+@router.post(
+    "/reproductions",
+    status_code=202,
+    responses=problems(400, 413, 415, 422, 503),
+    openapi_extra=repository_body(),
+)
+async def submit_repository(caller: Caller, request: Request, response: Response) -> api.JobView:
+    """Start a job that checks a generated repository again and runs its experiments."""
+    if media_type(request.headers) != FORM:
+        raise HTTPException(415, "Send multipart/form-data, with the file `repository`.")
+    async with request.form(max_files=MAX_FILES) as form:
+        asked = read_request_form(form, api.Reproduction, "repository")
+        data = data_uploads(form, request.app.state.open_files)
+        view = await reproduce_repository(caller, asked, repository_upload(form), data)
     return _located(view, response)
 
 
@@ -172,11 +193,38 @@ async def fork(caller: Caller, request: Request, response: Response, id: str) ->
     if media_type(request.headers) == FORM:
         async with request.form(max_files=MAX_FILES, max_part_size=JSON_BYTES) as form:
             view = await fork_job(
-                caller, id, read_fork_form(form), data_uploads(form, request.app.state.open_files)
+                caller,
+                id,
+                read_request_form(form, api.Fork),
+                data_uploads(form, request.app.state.open_files),
             )
     else:
         view = await fork_job(caller, id, await read_json(request, api.Fork))
     return _located(view, response)
+
+
+@job_router.post(
+    "/reproduce",
+    status_code=202,
+    responses=problems(400, 409, 413),
+    openapi_extra=reproduction_body(),
+)
+async def reproduce(caller: Caller, request: Request, response: Response, id: str) -> api.JobView:
+    """Start a fork that keeps the job's code and finished runs, and runs what is left."""
+    await caller.find(id)
+    if media_type(request.headers) == FORM:
+        async with request.form(max_files=MAX_FILES) as form:
+            data = data_uploads(form, request.app.state.open_files)
+            view = await reproduce_job(caller, id, read_request_form(form, api.Reproduction), data)
+    else:
+        view = await reproduce_job(caller, id, await read_json(request, api.Reproduction))
+    return _located(view, response)
+
+
+@job_router.post("/runs/{step}/cancel", responses=problems(409))
+async def cancel_run(caller: Caller, id: str, step: str) -> api.JobView:
+    """Stop one run or pilot. Its checkpoint is kept, and the job goes on without it."""
+    return await jobs.cancel_run(caller, id, step)
 
 
 @job_router.get(
@@ -257,6 +305,12 @@ async def render_prose(caller: Caller, id: str) -> api.ProseHtml:
 async def render_requirement(caller: Caller, id: str, requirement: str) -> api.RequirementHtml:
     """A requirement's checks, code, tests and deliberate faults as safe HTML."""
     return await rendering.render_requirement(caller, id, requirement)
+
+
+@job_router.get("/html/results", responses=problems(409))
+async def render_results(caller: Caller, id: str) -> api.ResultsHtml:
+    """The paper's numbers beside the job's, with the runs behind them, as safe HTML."""
+    return await rendering.render_results(caller, id)
 
 
 @job_router.get("/html/files/{path:path}")

@@ -22,7 +22,8 @@ class Run:
     def seconds(self) -> float | None:
         """What finished runs took, or else what the pilot or the plan expects."""
         trial = self.trial
-        if took := [run.seconds for run in trial.finished if run.scale == self.scale]:
+        own = (run for run in trial.finished if not run.imported)
+        if took := [run.seconds for run in own if run.scale == self.scale]:
             return sum(took) / len(took)
         if trial.pilot and self.scale in trial.pilot.estimates:
             return trial.pilot.estimates[self.scale]

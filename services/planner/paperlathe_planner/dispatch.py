@@ -8,7 +8,7 @@ from paperlathe.model.budget import calls_at_once
 from paperlathe.model.reply import CallKey
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.reproduction.history import History
-from paperlathe.reproduction.runs import Diagnosed, RunInputs
+from paperlathe.reproduction.runs import Diagnosed, FetchInputs, RunInputs
 from paperlathe.research import Notes
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
@@ -20,7 +20,7 @@ from paperlathe_planner.research_steps import (
     research_graph,
     research_inputs,
 )
-from paperlathe_planner.schedule import Node, code_graph, ready
+from paperlathe_planner.schedule import Node, code_graph, given_code_graph, ready
 
 NARROWEST_WINDOW = 2
 """One call, and one step that needs no model, such as a slow install."""
@@ -54,7 +54,7 @@ async def _steps(
     job: Job, state: JobState, plan: CodePlan | ResearchPlan
 ) -> tuple[Sequence[Node], Callable[[Node], Stored]]:
     if isinstance(plan, CodePlan):
-        graph = code_graph(plan)
+        graph = given_code_graph() if state.request.repository else code_graph(plan)
         if plan.experiments:
             steps = await _experiment_steps(job, state, plan)
             return steps.extend(graph), steps.inputs_of
@@ -87,7 +87,14 @@ async def _experiment_steps(job: Job, state: JobState, plan: CodePlan) -> Experi
 async def _issue(job: Job, node: Node, inputs: Stored) -> None:
     """Queues a step, or takes it over from the job that this one forks if its inputs are equal."""
     kind, inheritance = KINDS[node.kind], await job.inheritance()
-    blob = await job.save_once(inputs, _earlier_inputs(node.id, inheritance))
+    earlier = _earlier_inputs(node.id, inheritance)
+    if isinstance(inputs, FetchInputs) and earlier:
+        # What was fetched stays fetched, and its runs stand, whether or not the fork is offline.
+        before = await job.load(FetchInputs, earlier[0])
+        inputs = (
+            before if before.model_copy(update={"offline": inputs.offline}) == inputs else inputs
+        )
+    blob = await job.save_once(inputs, earlier)
     step = Step(id=node.id, kind=node.kind, subject=node.subject, inputs=blob)
     done = next((done for done in inheritance.steps if done.step == step), None)
     if done and not kind.ends_job:

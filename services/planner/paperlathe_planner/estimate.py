@@ -13,6 +13,8 @@ RESEARCH_OUTPUT_TOKENS = 1200
 
 async def estimate(job: Job, plan: CodePlan | ResearchPlan) -> tuple[int, float | None]:
     model = Model(job, "plan", "")
+    if (await job.state()).request.keep_code:
+        return 0, 0.0
     if isinstance(plan, CodePlan):
         calls = CALLS_PER_MODULE * len(plan.modules) + 1
         return calls, await model.price("coder", calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)

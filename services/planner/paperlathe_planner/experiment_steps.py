@@ -187,7 +187,11 @@ class ExperimentSteps:
             for trial in trials
             if trial.pilot and not trial.causes - RESUMABLE and not trial.pilot.cause
         ]
-        return allocate(sound, self.state.ready, self.inherited, 0 if superseded else spare)
+        imported = self.history.imported
+        runs = allocate(
+            sound, self.state.ready, {*self.inherited, *imported}, 0 if superseded else spare
+        )
+        return [run for run in runs if run.id not in imported]
 
     def _is_worth_diagnosing(self, trial: Trial) -> bool:
         """It crashed, or it missed at the paper's own scale and there is time to run it again."""

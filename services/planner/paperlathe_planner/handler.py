@@ -92,6 +92,7 @@ async def _propose(job: Job, number: int, plan: CodePlan | ResearchPlan) -> None
             needs_review=state.request.options.review,
             estimated_calls=calls,
             estimated_cost=cost,
+            experiments=len(plan.experiments) if isinstance(plan, CodePlan) else 0,
         )
     )
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from graphlib import TopologicalSorter
 
 from paperlathe.plan import CodePlan, Module
-from paperlathe.steps import KINDS, StepKind
+from paperlathe.steps import IMPORT, INSTALL, INTEGRATE, KINDS, PACKAGE, StepKind
 
 
 @dataclass(frozen=True)
@@ -60,6 +60,13 @@ def code_graph(plan: CodePlan) -> list[Node]:
                     needs = _needs(kind, module, awaited[kind.name], graph)
                     graph.append(Node(kind.name, module.name if module else "", needs))
     return graph
+
+
+def given_code_graph() -> list[Node]:
+    """For a repository that the user hands in. Packaging tries its mutants and second readings."""
+    first = (IMPORT.name, INSTALL.name)
+    integrate = Node(INTEGRATE.name, needs=first)
+    return [*map(Node, first), integrate, Node(PACKAGE.name, needs=(integrate.id,))]
 
 
 def _awaited_kinds(kind: StepKind, kinds: Sequence[StepKind]) -> set[str]:

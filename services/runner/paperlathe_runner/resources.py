@@ -44,7 +44,9 @@ async def mount(job: Job, fetched: Fetched) -> AsyncIterator[Path]:
     async with AsyncExitStack() as stack:
         try:
             allowed = max(pinned.bytes, int(job.settings.max_fetch_gb * GB))
-            opened = open_resource(job, fetched.inputs, allowed, pinned.revision)
+            offline = (await job.state()).request.options.offline
+            inputs = fetched.inputs.model_copy(update={"offline": offline})
+            opened = open_resource(job, inputs, allowed, pinned.revision)
             entry = await stack.enter_async_context(opened)
             if pinned.digest not in (None, entry.contents.digest):
                 raise InputError(

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Sequence
 
+from paperlathe.events import RunProgressed
 from paperlathe.plan import Claim
 from paperlathe.report import (
     Check,
@@ -12,6 +13,7 @@ from paperlathe.report import (
     ClaimVerdict,
     MeasuredClaim,
     MutantCounts,
+    RunRecord,
     TracedRequirement,
 )
 
@@ -65,6 +67,8 @@ FATES = {
     "crashed": "crashed",
     "timed_out": "timed out",
 }
+IMPORTED = "An imported run was made elsewhere, so its numbers are taken on trust."
+OUR_NUMBER = "Ours is the mean over seeds ± their standard deviation."
 REMEDY = "What would change that"
 NO_PROOF = (
     "Verified is no proof: only a sample of possible faults is tried, and two readings of the "
@@ -170,3 +174,18 @@ def short_time(seconds: float) -> str:
     hours, minutes = divmod(minutes, 60)
     parts = [(hours, "h"), (minutes, "m")] if hours else [(minutes, "m"), (rest, "s")]
     return "".join(f"{number}{unit}" for number, unit in parts if number) or "0s"
+
+
+def run_progress(event: RunProgressed) -> str:
+    """As in `40%, 3m left, loss 0.31`."""
+    parts = [f"{event.done / event.total:.0%}" if event.total > 0 else f"{event.done:g} done"]
+    parts += [f"{short_time(event.seconds_left)} left"] if event.seconds_left else []
+    return ", ".join([*parts, *(f"{name} {value:.4g}" for name, value in event.curves.items())])
+
+
+def tolerance(claim: MeasuredClaim) -> str:
+    return "–" if claim.tolerance is None or claim.measured is None else f"{claim.tolerance:.2g}"
+
+
+def run_ending(run: RunRecord) -> str:
+    return "imported" if run.imported else run.ending

@@ -9,11 +9,19 @@ from pydantic import BaseModel
 from paperlathe.events import StepDone
 from paperlathe.plan import CodePlan, Experiment
 from paperlathe.report import Scale
-from paperlathe.reproduction.runs import Controls, Diagnosed, Fetched, Piloted, Readings, RunResult
+from paperlathe.reproduction.runs import (
+    Controls,
+    Diagnosed,
+    Fetched,
+    Imported,
+    Piloted,
+    Readings,
+    RunResult,
+)
 from paperlathe.reproduction.trial import Trial
 from paperlathe.reproduction.verdicts import judge_claims
 from paperlathe.runtime.job import Job
-from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, PILOT, RUN
+from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, IMPORT, PILOT, RUN
 
 M = TypeVar("M", bound=BaseModel)
 SCALES: tuple[Scale, ...] = ("full", "small")
@@ -58,6 +66,10 @@ class History:
     """By step."""
     seconds: dict[str, float] = field(default_factory=dict)
     """By step, the compute that it took."""
+    offered: Imported = field(default_factory=Imported)
+    """The runs that the user made elsewhere, with the first attempt's code."""
+    imported: set[str] = field(default_factory=set)
+    """The steps in whose place one of those stands."""
 
     @classmethod
     async def load(cls, job: Job, plan: CodePlan, done: Mapping[str, StepDone]) -> Self:
@@ -65,7 +77,11 @@ class History:
         for resource in plan.resources:
             if fetched := await steps.load(Fetched, FETCH.step_id(resource.name)):
                 history.fetched[resource.name] = fetched
+        if imported := await steps.load(Imported, IMPORT.name):
+            history.offered = imported
         trials = {each.name: await history._trial(steps, each, 1, {}) for each in plan.experiments}
+        for trial in trials.values():
+            history._import_runs(trial)
         attempt: Attempt | None = Attempt(1, 1, trials)
         while attempt:
             history.attempts.append(attempt)
@@ -101,9 +117,28 @@ class History:
             readings = trial.readings | diagnosis.readings.get(name, {})
             if mended or readings != trial.readings:
                 trials[name] = await self._trial(steps, trial.experiment, number, readings)
+                if not mended and attempt.code_from == 1:
+                    self._import_runs(trials[name])
         if all(trial.attempt < number for trial in trials.values()):
             return None
         return Attempt(number, number if mended else attempt.code_from, trials)
+
+    def _import_runs(self, trial: Trial) -> None:
+        """Those with the trial's readings, and with the very data that was fetched here."""
+        defaults = {each.name: each.default for each in trial.experiment.readings}
+        digests = {each.name: each.digest for each in trial.resources if each.digest}
+        for result in self.offered.runs:
+            run = result.record
+            step = run_id(trial, run.scale, run.seed)
+            if (
+                run.experiment == trial.experiment.name
+                and defaults | run.readings == defaults | trial.readings
+                and digests.items() <= run.resources.items()
+                and step not in self.results
+            ):
+                self.results[step] = result
+                self.imported.add(step)
+                trial.runs.append(run.model_copy(update={"attempt": trial.attempt}))
 
     async def _trial(
         self, steps: "_Results", experiment: Experiment, attempt: int, readings: Readings

@@ -108,6 +108,20 @@ class RunResult(Stored):
     cause: Cause | None = None
 
 
+class GivenRepository(Stored):
+    """A generated repository as the user hands it back."""
+
+    files: dict[str, Digest]
+
+
+class Imported(Stored):
+    """The result of the `import` step. The repository's code and tests are the step's files."""
+
+    runs: list[RunResult] = []
+    """Those that the user made elsewhere with this very code, and with no stand-in."""
+    warnings: list[str] = []
+
+
 class Diagnosed(Stored):
     """The result of a `diagnose` step. Code that it mended is among the step's files."""
 

@@ -19,3 +19,9 @@ def unmeasured_claims(asked: Sequence[str], plan: CodePlan) -> str:
         f"No experiment in the plan measures {', '.join(unknown[:10])}. "
         f"The claims that can be asked for are: {', '.join(measured) or 'none'}."
     )
+
+
+def estimated_compute(asked: Sequence[str], plan: CodePlan) -> float | None:
+    """The plan's guess at all the runs, in seconds; none if it makes no guess."""
+    guessed = [each for each in experiments_for(asked, plan) if each.estimated_seconds]
+    return sum((each.estimated_seconds or 0) * each.seeds for each in guessed) if guessed else None

@@ -1,6 +1,7 @@
 """The verdict on each of a paper's claims. Pure: no model has a say in it."""
 
 import math
+import re
 from collections.abc import Iterator, Mapping, Sequence
 
 from paperlathe.plan import Claim
@@ -30,6 +31,11 @@ def duration(seconds: float) -> str:
         if seconds >= 2 * size:
             return f"{seconds / size:,.0f} {unit}"
     return "1 second" if seconds <= 1 else f"{math.ceil(seconds)} seconds"
+
+
+def without_timing(reason: str) -> str:
+    """For a repository's own files, which equal work leaves equal on any machine."""
+    return re.sub(r"about [\d,]+ \w+ of compute, as the pilot timed it", "more compute", reason)
 
 
 def _judge(claim: Claim, claims: Sequence[Claim], measuring: Mapping[str, Trial]) -> MeasuredClaim:

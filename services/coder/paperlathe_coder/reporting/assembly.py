@@ -15,7 +15,7 @@ from paperlathe_coder.checks.diagnose import SCREENSHOT
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files, outcome_of
 from paperlathe_coder.repair.loop import Repair
-from paperlathe_coder.reporting.claims import results_of
+from paperlathe_coder.reporting.claims import Results
 from paperlathe_coder.reporting.doubts import doubt_warnings, doubtful_blocks
 from paperlathe_coder.results import Checked, Diagnosis
 
@@ -31,11 +31,11 @@ async def make_report(
     repair: Repair,
     results: Mapping[str, Checked],
     traced: list[TracedRequirement],
+    measured: Results,
 ) -> Report:
     job, plan, diagnosis, files = context.job, context.plan, repair.diagnosis, repair.best.files
     state, sandbox = await job.state(), await choose_sandbox(job.settings)
     findings = await job.load(Findings, context.inputs.mined)
-    measured = await results_of(context, files, traced, diagnosis.quick)
     problems = [
         *_spent_budget(state),
         *([] if sandbox else [Problem(message=NOT_RUN)]),
@@ -59,7 +59,12 @@ async def make_report(
         open_questions=plan.open_questions,
         requirements=traced,
         problems=problems,
-        warnings=[*sorted(state.warnings), *_borrowings(copies), *doubt_warnings(doubtful)],
+        warnings=[
+            *sorted(state.warnings),
+            *measured.warnings,
+            *_borrowings(copies),
+            *doubt_warnings(doubtful),
+        ],
         doubtful=doubtful,
         set_aside=plan.set_aside,
         changed_tests=[change for each in results.values() for change in each.changed_tests],
@@ -69,6 +74,7 @@ async def make_report(
         tests=diagnosis.run.counts if diagnosis.run else {},
         quick_run=_with_screenshot(diagnosis),
         claims=measured.claims,
+        experiments=plan.experiments,
         attempts=measured.attempts,
         resources=measured.resources,
         compute_seconds=measured.compute_seconds,
@@ -115,7 +121,7 @@ def _idle_tests(plan: CodePlan, files: Files, diagnosis: Diagnosis) -> Iterator[
 
 def _why_nothing(state: JobState) -> str:
     writes = [done for _, done in sorted(state.done.items()) if done.step.kind == "write"]
-    return f"No code was written. {writes[0].summary}"
+    return f"No code was written. {writes[0].summary if writes else ''}".strip()
 
 
 def _borrowings(copies: list[Copy]) -> Iterator[str]:

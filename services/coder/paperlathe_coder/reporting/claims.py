@@ -1,5 +1,6 @@
 """What the report says of the paper's results: the verdicts, and every attempt at them."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -12,7 +13,7 @@ from paperlathe.report import (
     QuickRun,
     TracedRequirement,
 )
-from paperlathe.reproduction.history import History
+from paperlathe.reproduction.history import History, run_id
 from paperlathe.reproduction.verdicts import judge_claims
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files
@@ -21,7 +22,11 @@ ONLY_QUICK = (
     "Only the quick run measured it, with no control. This plan has no experiments: "
     "fork the job from `plan` to get some."
 )
-STALE = "The code was repaired after it ran. `paperlathe reproduce` runs the present code."
+STALE = (
+    "The code was repaired after it ran. `paperlathe reproduce` on the repository's folder runs "
+    "the present code."
+)
+UNSAFE_IN_NAME = re.compile(r"[^\w.-]", re.ASCII)
 
 
 @dataclass(frozen=True)
@@ -30,6 +35,9 @@ class Results:
     attempts: list[Attempt] = field(default_factory=list)
     resources: list[FetchedResource] = field(default_factory=list)
     compute_seconds: float = 0.0
+    plots: dict[str, str] = field(default_factory=dict)
+    """The blobs of the reported runs' plots, by path in the repository."""
+    warnings: list[str] = field(default_factory=list)
 
     @property
     def problems(self) -> list[Problem]:
@@ -53,12 +61,37 @@ async def results_of(
     stale = any(data != context.files.get(p) for p, data in files.items() if p.startswith("src/"))
     for trial in (trial for attempt in history.attempts for trial in attempt.trials.values()):
         trial.doubts = [*([STALE] if stale else []), *_doubts(trial.experiment, traced)]
+    plots = _attach_plots(history)
     return Results(
         judge_claims(plan.claims, history.reported),
         list(_attempts(history)) if history.seconds else [],
         [each.resource for each in history.fetched.values()],
         round(sum(state.compute_by_step.values()), 1),
+        plots,
+        [*history.offered.warnings, *_unused_imports(history)],
     )
+
+
+def _attach_plots(history: History) -> dict[str, str]:
+    """Names each reported run's plots in its record, and returns their blobs by that path."""
+    plots: dict[str, str] = {}
+    for trial in history.reported:
+        for index, run in enumerate(trial.runs):
+            made = history.results[run_id(trial, run.scale, run.seed)].files
+            folder = f"results/{run.experiment}/{run.scale}-seed{run.seed}"
+            own = {f"{folder}-{UNSAFE_IN_NAME.sub('_', n)[-80:]}": made[n] for n in sorted(made)}
+            trial.runs[index] = run.model_copy(update={"images": list(own)})
+            plots |= own
+    return plots
+
+
+def _unused_imports(history: History) -> Iterator[str]:
+    used = [history.results[step] for step in history.imported]
+    for run in (each.record for each in history.offered.runs if each not in used):
+        yield (
+            f"The run of {run.experiment} with seed {run.seed} that was made elsewhere does not "
+            "count. Its data or its readings are not this job's, or another run has its seed."
+        )
 
 
 def _doubts(experiment: Experiment, traced: Sequence[TracedRequirement]) -> Iterator[str]:

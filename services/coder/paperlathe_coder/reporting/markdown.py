@@ -2,12 +2,16 @@
 
 import re
 from functools import cache
+from urllib.parse import quote
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from paperlathe.document import fenced
 from paperlathe.rendering.markup import code_span, escape_markdown
-from paperlathe.report import Report
+from paperlathe.rendering.results import results_context
+from paperlathe.rendering.wording import reason_of
+from paperlathe.report import MeasuredClaim, Report
+from paperlathe.reproduction.verdicts import without_timing
 from paperlathe.text import printable
 from paperlathe_coder.reporting.summary import summary
 
@@ -23,11 +27,29 @@ class _Markdown(str):
 
 
 def render_markdown(report: Report) -> str:
-    return _template().render(summary(report)).strip() + "\n"
+    return _render("report.md", report)
+
+
+def readme_results(report: Report) -> str:
+    """The section that opens the README; empty if the paper has no claims."""
+    return _render("results.md", report) if report.claims else ""
+
+
+def _render(name: str, report: Report) -> str:
+    facts = summary(report) | results_context(report) | {"by_reason": _by_reason}
+    return _templates().get_template(name).render(facts).strip() + "\n"
+
+
+def _by_reason(claims: list[MeasuredClaim]) -> dict[str, list[str]]:
+    ids: dict[str, list[str]] = {}
+    for claim in claims:
+        if reason := without_timing(reason_of(claim)):
+            ids.setdefault(reason, []).append(claim.id)
+    return ids
 
 
 @cache
-def _template() -> Template:
+def _templates() -> Environment:
     templates = Environment(
         loader=PackageLoader("paperlathe_coder.reporting"),
         undefined=StrictUndefined,
@@ -37,7 +59,8 @@ def _template() -> Template:
     )
     templates.filters["code"] = lambda text: _Markdown(code_span(text))
     templates.filters["diff"] = lambda text: _Markdown(fenced(printable(text), "diff"))
-    return templates.get_template("report.md")
+    templates.filters["link"] = lambda path: _Markdown(quote(path))
+    return templates
 
 
 def _prose(text: str) -> str:

@@ -7,6 +7,7 @@ from markupsafe import Markup
 from paperlathe.document import Document
 from paperlathe.rendering.evidence import EvidenceRenderer, data_url, stylesheet
 from paperlathe.rendering.html_templates import html_templates
+from paperlathe.rendering.results import results_html
 from paperlathe.report import Report
 from paperlathe.text import printable
 from paperlathe_coder.python.source import Files
@@ -22,6 +23,7 @@ def render_html(
             summary(report),
             plot=lambda path: data_url(path, files.get(path, b"")),
             evidence=EvidenceRenderer(files, document, crops).html,
+            results=results_html(report, files),
             evidence_style=Markup(stylesheet()),
         )
     )

@@ -7,7 +7,7 @@ from paperlathe.report import Check
 from paperlathe.sandbox import Sandbox
 from paperlathe.sandbox.environment import Environment
 from paperlathe_coder.python.source import Files, read_source
-from paperlathe_coder.second_reading.comparison import compare, path_of
+from paperlathe_coder.second_reading.comparison import Comparison, compare, path_of
 from paperlathe_coder.second_reading.results import Reading
 
 HEADER = """\
@@ -25,13 +25,25 @@ def files_to_keep(readings: Mapping[str, Reading]) -> dict[str, bytes]:
     }
 
 
-async def check_kept(
-    runtime: tuple[Sandbox, Environment], files: Files, requirements: Sequence[Requirement]
-) -> dict[str, Check]:
-    sources = {
+def readings_in(files: Files, requirements: Sequence[Requirement]) -> dict[str, Reading]:
+    """Those that a repository has kept, yet to be compared with its code."""
+    unknown = Comparison(fault="It has not been compared with this code.")
+    return {
+        id: Reading(source=text.removeprefix(HEADER.format(id=id)), comparison=unknown)
+        for id, text in _sources(files, requirements).items()
+    }
+
+
+def _sources(files: Files, requirements: Sequence[Requirement]) -> dict[str, str]:
+    return {
         each.id: read_source(path, files[path]).text
         for each in requirements
         if (path := path_of(each.id)) in files
     }
-    compared = await compare(runtime, files, requirements, sources)
+
+
+async def check_kept(
+    runtime: tuple[Sandbox, Environment], files: Files, requirements: Sequence[Requirement]
+) -> dict[str, Check]:
+    compared = await compare(runtime, files, requirements, _sources(files, requirements))
     return {id: Reading(comparison=each).check(id) for id, each in compared.items()}

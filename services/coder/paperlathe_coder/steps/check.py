@@ -24,7 +24,8 @@ async def check(context: StepContext) -> StepDone:
 @handles(INTEGRATE)
 async def integrate(context: StepContext) -> StepDone:
     repair = await begin(context)
-    await repair.run("repair")
+    if not await context.keeps_code():
+        await repair.run("repair")
     return await conclude(context, repair)
 
 

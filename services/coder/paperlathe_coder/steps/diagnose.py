@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field, replace
 
-from paperlathe.errors import BadReply, NotRecorded
+from paperlathe.errors import BadReply, InputError, ModelUnusable, NotRecorded
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
 from paperlathe.model.sections import Section, split_sections
@@ -41,10 +41,22 @@ async def diagnose(context: StepContext) -> StepDone:
         return await inquiry.conclude()
     except NotRecorded:
         note = "The recording has no diagnosis."
+    except (InputError, ModelUnusable) as error:
+        if not await context.keeps_code():
+            raise
+        return await _skipped(context, error)
     except BadReply as error:
         note = f"The diagnosis led to no change that was allowed. {error}"
     note = context.job.settings.redact(note)[:NOTE_CHARS]
     return await context.done(note, None, Diagnosed(note=note))
+
+
+async def _skipped(context: StepContext, error: Exception) -> StepDone:
+    """A job that only measures needs no model. The step fails, so that a fork does it again."""
+    cause = context.job.settings.redact(str(error)).partition(" Do one of these")[0][:NOTE_CHARS]
+    note = f"The diagnosis was skipped, since it needs a model (--model). {cause}"
+    await context.job.warn(note)
+    return await context.done(note, None, Diagnosed(note=note), "failed")
 
 
 @dataclass

@@ -1,7 +1,10 @@
 """Installs the plan's dependencies and pins them, so that every worker uses the same versions."""
 
+from packaging.requirements import InvalidRequirement, Requirement
+
 from paperlathe.demo import DEMO_MODEL, demo_pins
 from paperlathe.events import StepDone
+from paperlathe.reproduction.repository import listed_requirements
 from paperlathe.reproduction.runs import Installed
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.sandbox import choose_sandbox
@@ -24,7 +27,10 @@ async def install(context: StepContext) -> StepDone:
     if ((await context.job.state()).request.options.model or settings.model) == DEMO_MODEL:
         tools += demo_pins()
     try:
-        installed = Installed(pins=(await context.environment(wanted + tools, wait=True)).pins)
+        pins = await _given_pins(context, wanted + tools)
+        installed = Installed(
+            pins=pins or (await context.environment(wanted + tools, wait=True)).pins
+        )
     except InstallFailed as error:
         installed = await _what_can_be(
             context, wanted, tools, wait=not isinstance(error, IndexDown)
@@ -39,6 +45,22 @@ async def install(context: StepContext) -> StepDone:
         summary = f"Could not install {', '.join(installed.left_out)}"
         return await context.done(summary, None, installed, "failed")
     return await context.done(f"{len(installed.pins)} packages pinned", None, installed)
+
+
+async def _given_pins(context: StepContext, planned: list[str]) -> list[str]:
+    """A repository that the user hands back runs with its own `requirements.txt`, if it can."""
+    listed = (await context.given_files("requirements.txt")).get("requirements.txt", b"")
+    try:
+        own = [Requirement(line) for line in listed_requirements(listed)]
+        if any(each.url for each in own):
+            raise InvalidRequirement("It names a URL, and only the package index is used.")
+        if own:
+            return (await context.environment([*map(str, own), *planned], wait=False)).pins
+    except (InvalidRequirement, InstallFailed) as error:
+        await context.job.warn(
+            f"requirements.txt could not be installed, so the plan's dependencies were. {error}"
+        )
+    return []
 
 
 def _has_needless_cuda(pins: list[str], settings: Settings) -> bool:

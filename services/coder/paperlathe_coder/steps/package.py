@@ -7,6 +7,7 @@ from paperlathe.reproduction.runs import Diagnosed
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import DIAGNOSE, INTEGRATE, PACKAGE, kind_of
 from paperlathe_coder.checks.diagnose import fingerprint, tests_of
+from paperlathe_coder.checks.objections import standing_objections, with_objections
 from paperlathe_coder.context import StepContext, contract_of
 from paperlathe_coder.evidence import Files, Harness, Observed, Trials
 from paperlathe_coder.python.scaffold import complete, runnable
@@ -16,9 +17,11 @@ from paperlathe_coder.repair.draft import Draft
 from paperlathe_coder.repair.loop import Repair
 from paperlathe_coder.reporting import render_html, render_markdown
 from paperlathe_coder.reporting.assembly import make_report
+from paperlathe_coder.reporting.claims import results_of
+from paperlathe_coder.reporting.markdown import readme_results
 from paperlathe_coder.reporting.publication import publication_of, readme_warnings
 from paperlathe_coder.results import Checked
-from paperlathe_coder.second_reading.kept import files_to_keep
+from paperlathe_coder.second_reading.kept import files_to_keep, readings_in
 from paperlathe_coder.second_reading.ruling import compare_again
 from paperlathe_coder.steps.audit import judged, mutate
 from paperlathe_coder.steps.check import begin, result_of
@@ -34,22 +37,28 @@ async def package(context: StepContext) -> StepDone:
     }
     results |= await _checks_of_diagnoses(context)
     repair = _assembled(context, results) or await begin(context, like=INTEGRATE.name)
-    if INTEGRATE.name in results and results[INTEGRATE.name].diagnosis.clean:
+    was_clean = INTEGRATE.name in results and results[INTEGRATE.name].diagnosis.clean
+    if was_clean and not await context.keeps_code():
         # Each audit saw one module, so its repair may have broken another.
         await repair.run("repair")
     results[PACKAGE.name] = result_of(repair)
     files = repair.best.files
     objections = {r: why for each in results.values() for r, why in each.objections.items()}
+    objections = standing_objections(context.plan, files) | objections
     observed = await _observe(context, repair, results)
     readings = {r: reading for each in results.values() for r, reading in each.readings.items()}
-    readings = await compare_again(context, files, readings)
+    readings = await compare_again(
+        context, files, readings_in(files, context.plan.requirements) | readings
+    )
     traced = judged(context, repair, observed, objections, readings)
-    report = await make_report(context, repair, results, traced)
-    made = {path: await job.get(blob) for path, blob in repair.diagnosis.outputs.items()}
+    measured = await results_of(context, files, traced, repair.diagnosis.quick)
+    report = await make_report(context, repair, results, traced, measured)
+    blobs = repair.diagnosis.outputs | measured.plots
+    made = {path: await job.get(blob) for path, blob in blobs.items()}
     publication = await publication_of(context, files)
     warnings = [*report.warnings, *readme_warnings(publication.tried)]
     report = report.model_copy(update={"warnings": warnings})
-    kept = {**files, **made, **files_to_keep(readings)}
+    kept = {**with_objections(context.plan, files, objections), **made, **files_to_keep(readings)}
     outputs = await _outputs(context, report, kept, publication)
     result = Outputs(
         outcome=report.outcome,
@@ -112,7 +121,8 @@ async def _outputs(
     document, plan = await context.whole_document(), context.plan
     modules = [m.model_copy(update={"contract": contract_of(m, files)}) for m in plan.modules]
     amended = plan.model_copy(update={"modules": modules})
-    repository = complete(context.inputs, files, publication)
+    repository = complete(context.inputs, files, publication, readme_results(report), report.claims)
+    repository |= await context.given_files("requirements.txt", "CITATION.cff", "LICENSE")
     repository |= experiment_files(plan, report.resources)
     repository["paperlathe-plan.json"] = f"{amended.model_dump_json(indent=1)}\n".encode()
     repository["REPORT.md"] = render_markdown(report).encode()

@@ -13,12 +13,16 @@ from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import Progressed, StepDone
 from paperlathe.formats import Value
 from paperlathe.net.transfer import check_folder, unpack
+from paperlathe.rendering.wording import run_progress
+from paperlathe.reproduction.repository import pack_repository
 from paperlathe.request import Effort, License
 from paperlathe_gateway import jobs, results, review
 from paperlathe_gateway.forks import fork_job
 from paperlathe_gateway.mcp_server.access import ACCESS, caller, opened, opened_data
 from paperlathe_gateway.mcp_server.papers import PAGE_CHARS, WAIT_SECONDS
+from paperlathe_gateway.reproductions import reproduce_job, reproduce_repository
 from paperlathe_gateway.submission import submit
+from paperlathe_gateway.supplied_data import Upload
 
 LATEST_EVENTS = 10
 Offset = Annotated[int, Field(ge=0)]
@@ -28,6 +32,8 @@ class Progress(Value):
     job: api.JobView
     latest: list[str]
     """What its steps have said last."""
+    runs: dict[str, str] = {}
+    """By step, how far each run that is under way has come."""
 
 
 async def start_job(
@@ -104,7 +110,9 @@ async def follow_job(
                 said.append(f"{step}: {message}")
             case StepDone() as done:
                 said.append(f"{done.step.id}: {done.status}. {done.summary}".strip())
-    return Progress(job=await jobs.read_job(caller(), job), latest=said[-LATEST_EVENTS:])
+    under_way = [each for each in state.run_progress.values() if each.step not in state.done]
+    runs = {each.step: run_progress(each) for each in under_way if not state.finished}
+    return Progress(job=await jobs.read_job(caller(), job), latest=said[-LATEST_EVENTS:], runs=runs)
 
 
 async def list_jobs(cursor: str | None = None) -> api.JobPage:
@@ -152,6 +160,48 @@ async def resume_job(
     elif (max_calls, max_cost) != (None, None):
         raise Conflict(f"Job {job} is {view.status}. Only one that stopped early takes a budget.")
     return _working_on(view)
+
+
+async def reproduce(
+    job: str = "",
+    folder: str = "",
+    compute: float | None = None,
+    data: dict[str, str] | None = None,
+    claims: list[str] | None = None,
+    gpu: bool | None = None,
+    offline: bool | None = None,
+    model: str | None = None,
+) -> api.JobView:
+    """Run a paper's experiments with more data or time, without paying for the code again.
+
+    Give a `job` that has ended or, if local, the `folder` of a generated repository, which is
+    checked again and not altered. The other arguments are those of `start_job`. A model is called
+    only to diagnose a crash or a miss. It returns a new job at once: go on with `follow_job`.
+    """
+    if bool(job) == bool(folder) or (folder and not ACCESS.get().local):
+        raise InputError("Give either `job` or, to a local server, `folder`.")
+    archive, own_data = b"", dict[str, Path]()
+    if folder:
+        archive, own_data = await asyncio.to_thread(pack_repository, Path(folder).expanduser())
+    given = {name: str(path) for name, path in own_data.items()} | (data or {})
+    with opened_data(given) as (registered, uploads):
+        asked = api.Reproduction(
+            compute=compute,
+            data=registered,
+            claims=claims or [],
+            gpu=gpu,
+            offline=offline,
+            model=model,
+        )
+        if job:
+            return _working_on(await reproduce_job(caller(), job, asked, uploads))
+        repository = Upload(folder, io.BytesIO(archive))
+        return _working_on(await reproduce_repository(caller(), asked, repository, uploads))
+
+
+async def cancel_run(job: str, step: str) -> api.JobView:
+    """Stop one of the runs that `follow_job` lists. The job goes on without it."""
+    return await jobs.cancel_run(caller(), job, step)
 
 
 async def read_report(job: str, format: Literal["md", "json"] = "md", offset: Offset = 0) -> str:

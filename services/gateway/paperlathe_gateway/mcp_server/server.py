@@ -44,6 +44,8 @@ ACTING: list[Tool] = [
     jobs.decide_plan,
     jobs.cancel_job,
     jobs.resume_job,
+    jobs.reproduce,
+    jobs.cancel_run,
 ]
 UNSTRUCTURED = {papers.search_paper, papers.get_passage, jobs.read_report, jobs.read_file}
 """Their text would otherwise be sent twice."""
@@ -86,7 +88,8 @@ def _server(local: bool) -> MCPServer:
         server.add_tool(
             _explaining(tool),
             annotations=ToolAnnotations(
-                read_only_hint=tool in LOOKING, destructive_hint=tool is jobs.cancel_job
+                read_only_hint=tool in LOOKING,
+                destructive_hint=tool in (jobs.cancel_job, jobs.cancel_run),
             ),
             structured_output=tool not in UNSTRUCTURED,
         )

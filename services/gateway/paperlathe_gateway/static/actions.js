@@ -1,6 +1,7 @@
-// Cancelling, resuming, forking, downloading and deleting a job.
+// Cancelling, resuming, forking, reproducing, downloading and deleting a job.
 
 import { download, erase, post } from "./api.js";
+import { dataPicker } from "./data.js";
 import { attempt, field, h } from "./dom.js";
 import { budgetFields, experimentChoices, experimentFields } from "./options.js";
 import { hasEnded, place } from "./words.js";
@@ -24,6 +25,7 @@ export function jobActions(parts, offer, errors) {
   return [
     !hasEnded(job) && button("Cancel", () => cancel(parts)),
     resumable && button("Resume", () => resume(parts, offer), stopped ? "primary" : ""),
+    hasEnded(job) && job.has_experiments && button("Reproduce", () => reproduce(parts, offer)),
     job.status !== "running" && job.kind !== "read" && button("Fork", () => fork(parts, offer)),
     button("Delete", () => remove(parts)),
     hasEnded(job) && button("Download", save, stopped ? "" : "primary"),
@@ -52,6 +54,37 @@ function resume(parts, offer) {
   ask("Resume this job", about, fields, h("button.primary", "Resume the job"), (form) =>
     startFork(parts, form),
   );
+}
+
+function reproduce(parts, offer) {
+  const about =
+    "A new job keeps this one's code and finished runs, and goes on with more data or time. " +
+    "It calls a model only to diagnose a crash or a miss.";
+  const data = dataPicker();
+  const fields = [experimentFields(offer, { ...parts.job.options, claims: [] }), data.element];
+  ask("Run more experiments", about, fields, h("button.primary", "Run them"), async (form) => {
+    const body = new FormData();
+    body.append("request", JSON.stringify(experimentChoices(form)));
+    data.appendTo(body);
+    location.hash = place((await post(parts.route("reproduce"), body)).id);
+  });
+}
+
+/** Asks for a generated repository, and starts a job that runs its experiments. */
+export function reproduceRepository(offer) {
+  const about =
+    "The code is checked as it now is, and the runs in its results/runs/ are imported. " +
+    "A model is called only to diagnose a crash or a miss.";
+  const data = dataPicker();
+  const archive = h("input", { type: "file", required: true });
+  const fields = [field("A zip or tar file of the repository", archive), experimentFields(offer), data.element];
+  ask("Reproduce from a repository", about, fields, h("button.primary", "Run its experiments"), async (form) => {
+    const body = new FormData();
+    body.append("request", JSON.stringify(experimentChoices(form)));
+    body.append("repository", archive.files[0]);
+    data.appendTo(body);
+    location.hash = place((await post("reproductions", body)).id);
+  });
 }
 
 function fork(parts, offer) {

@@ -13,7 +13,11 @@ const LINES = {
     "job",
     `Submitted ${request.question || request.sources.map((s) => s.name).join(", ")}`,
   ],
-  forked: (event) => ["job", `Forked from ${event.parent}`],
+  forked: ({ parent }, job) => [
+    "job",
+    parent === job.id ? "Started from a repository" : `Forked from ${parent}`,
+  ],
+  run_cancelled: (event) => [event.step, "Cancelled", "partial"],
   ingested: (event) => ["read", `Read ${event.title || "the source"}`],
   transcribed: (event) => ["read", `A model transcribed ${count(event.blocks, "block")}`],
   plan_proposed: (event) => [
@@ -43,7 +47,7 @@ const LINES = {
 
 export function activityLine({ event, at }, job) {
   if (!LINES[event.type]) return null;
-  const [subject, words, tone = ""] = LINES[event.type](event);
+  const [subject, words, tone = ""] = LINES[event.type](event, job);
   return h(
     `li.${tone}`,
     h("time", { datetime: at }, elapsed(job.created, at)),

@@ -10,6 +10,7 @@ import { Parts } from "./parts.js";
 import { planTab } from "./plan.js";
 import { progressTab } from "./progress.js";
 import { answerTab } from "./research.js";
+import { resultsTab } from "./results.js";
 import { summaryTab } from "./summary.js";
 import { count, dollars, hasEnded, KINDS, place, when } from "./words.js";
 
@@ -17,6 +18,7 @@ const BETWEEN_REFRESHES = 500;
 
 /** Each takes the job's parts and gives `{element, open, update}`, the last two optional. */
 const TABS = {
+  results: ["Results", resultsTab],
   evidence: ["Evidence", evidenceTab],
   answer: ["Answer", answerTab],
   summary: ["Summary", summaryTab],
@@ -32,7 +34,7 @@ function tabsOf(job) {
   if (job.kind === "read") return hasResult ? ["paper", "files", "progress"] : ["progress"];
   if (hasResult) {
     const first = job.kind === "research" ? ["answer"] : ["evidence", "summary"];
-    return [...first, "files", "plan", "progress"];
+    return [...(job.has_experiments ? ["results"] : []), ...first, "files", "plan", "progress"];
   }
   const first = job.status === "awaiting_review" ? ["plan", "progress"] : ["progress", "plan"];
   return [...first, "paper", "files"];

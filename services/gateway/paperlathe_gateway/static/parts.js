@@ -7,6 +7,9 @@ export class Parts {
   records = [];
   /** By id: `{kind, subject, status}`, where a step that has not ended is `running`. */
   steps = new Map();
+  /** By step, all that a run has reported. */
+  runProgress = new Map();
+  cancelledRuns = new Set();
   #fetched = new Map();
   #newRound = 0;
   #openedAt;
@@ -27,6 +30,9 @@ export class Parts {
       this.records.push(record);
       if (event.step?.id)
         this.steps.set(event.step.id, { ...event.step, status: event.status ?? "running" });
+      if (event.type === "run_progressed")
+        this.runProgress.set(event.step, [...(this.runProgress.get(event.step) ?? []), event]);
+      if (event.type === "run_cancelled") this.cancelledRuns.add(event.step);
       if (event.type === "plan_proposed" && record.seq > this.#openedAt)
         this.#newRound = event.round;
     }

@@ -3,7 +3,7 @@
 import { post } from "./api.js";
 import { attempt, card, empty, field, h, later, listCard, table } from "./dom.js";
 import { planGraph } from "./graph.js";
-import { count, dollars, place } from "./words.js";
+import { count, dollars, duration, figure, place } from "./words.js";
 
 export const planTab = (parts) => ({ element: later(draw(parts)) });
 
@@ -21,6 +21,7 @@ async function draw(parts) {
       plan.project && h("p", prose(plan.project.summary)),
       graph,
     ),
+    plan.kind === "code" && experimentCards(view, prose),
     listCard("Open questions", plan.open_questions.map(prose)),
     listCard("Assumptions", plan.assumptions.map(prose)),
     plan.kind === "code" ? codeCards(plan, prose) : taskCard(plan, prose),
@@ -85,6 +86,37 @@ function parsed(text) {
       `The edited plan is not JSON, so the old one stands. Correct it: ${error.message}`,
     );
   }
+}
+
+function experimentCards({ plan, compute, estimated_compute: estimate }, prose) {
+  const claims = plan.claims.map(({ id, text, cell, kind, printed, value, spread, not_run }) => [
+    h("b.unbroken", id),
+    [prose(text), cell && h("small", [cell.table, ...cell.labels, ...cell.heads].join(" / "))],
+    h("span.unbroken", kind === "ordering" ? "ahead" : printed || figure(value), spread != null && ` ± ${spread}`),
+    plan.experiments.find((each) => each.claims.includes(id))?.name ?? h("small", not_run),
+  ]);
+  const experiments = plan.experiments.map((each) => [
+    h("code.unbroken", each.name),
+    [prose(each.purpose), [each.settings, ...each.departures].map((text) => h("small", text))],
+    [...each.resources, ...(each.needs_gpu ? ["a GPU"] : [])].join(", "),
+    [each.seeds, each.estimated_seconds > 0 && ` of about ${duration(each.estimated_seconds)}`],
+  ]);
+  const resources = plan.resources.map(({ name, source, description, stands_in }) => [
+    h("code.unbroken", name),
+    source || "You supply it",
+    [description, stands_in && h("small", `It is a stand-in: ${stands_in}`)],
+  ]);
+  const guess = estimate ? `By the plan's guess, all runs take about ${duration(estimate)}. ` : "";
+  return [
+    claims.length > 0 && card("Claims", table(["Id", "Result", "Paper", "Experiment"], claims)),
+    experiments.length > 0 &&
+      card(
+        "Experiments",
+        h("p.quiet", guess, `The job may use ${duration(compute)} of compute.`),
+        table(["Name", "Purpose", "Needs", "Runs"], experiments),
+      ),
+    resources.length > 0 && card("Resources", table(["Name", "From", "What it is"], resources)),
+  ];
 }
 
 function codeCards(plan, prose) {

@@ -3,6 +3,7 @@
 import { activityLine } from "./activity.js";
 import { card, failure, fill, h, note, table } from "./dom.js";
 import { planGraph } from "./graph.js";
+import { liveRuns } from "./runs.js";
 import { KINDS } from "./steps.js";
 import { dollars, hasEnded, number, place } from "./words.js";
 
@@ -15,6 +16,7 @@ export function progressTab(parts) {
   const activity = h("ol.activity", { tabindex: 0, "aria-label": "Activity, newest first" });
   const usage = card("Usage", totals, h("details", h("summary", "By stage"), byStage));
   const columns = h("div.columns", card("Activity", activity), usage);
+  const runs = liveRuns(parts);
   let [seen, planned, paint] = [0, null, null];
 
   async function drawGraph() {
@@ -39,6 +41,7 @@ export function progressTab(parts) {
       notices,
       job.status === "awaiting_review" && note(job.status, "This job waits for you. ", review),
     );
+    runs.update();
     drawUsage(job, totals, byStage);
     activity.prepend(
       ...records
@@ -66,6 +69,7 @@ export function progressTab(parts) {
       "div.stack",
       notices,
       stages,
+      runs.element,
       parts.job.kind !== "read" && card("Plan", graph),
       columns,
     ),

@@ -1,5 +1,6 @@
 // The form that starts a job.
 
+import { reproduceRepository } from "./actions.js";
 import { post } from "./api.js";
 import { dataPicker } from "./data.js";
 import { attempt, field, fill, h } from "./dom.js";
@@ -66,6 +67,7 @@ export function startForm(offer) {
     h(
       "div.buttons",
       checkbox("review", "Let me review the plan first"),
+      h("button", { type: "button", onclick: () => reproduceRepository(offer) }, "Reproduce a repository"),
       h("button", { type: "button", onclick: demo }, "Try the demo"),
       h("button.primary", "Start"),
     ),

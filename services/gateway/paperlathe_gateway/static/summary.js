@@ -1,8 +1,9 @@
 // The rest of a code job's report: what is wrong, what was measured and what was assumed.
 
-import { badge, card, h, later, listCard, note, table } from "./dom.js";
+import { badge, card, h, later, listCard, note } from "./dom.js";
+import { resultsTab } from "./results.js";
 import { NOT_RUN, REPLAYED } from "./wording.js";
-import { figure, number } from "./words.js";
+import { number } from "./words.js";
 
 export const summaryTab = (parts) => ({ element: later(draw(parts)) });
 
@@ -20,8 +21,7 @@ async function draw(parts) {
     !report.sandbox && note("partial", NOT_RUN),
     remarks(report),
     card("Checks", checks(report, tallies)),
-    report.claims.length > 0 &&
-      card("The source's results, and the quick run's", claims(report, prose)),
+    report.claims.length > 0 && !parts.job.has_experiments && resultsTab(parts).element,
     report.quick_run && quickRun(parts, report.quick_run),
     listCard("Assumptions", report.assumptions.map(prose)),
     listCard("Open questions", report.open_questions.map(prose)),
@@ -61,19 +61,6 @@ function checks({ requirements, tests, sandbox, models }, { check_tally, fault_t
     ),
     h("small", `Models: ${models.join(", ") || "none"}. Sandbox: ${sandbox ?? "none"}.`),
   ];
-}
-
-function claims(report, prose) {
-  const measured = (claim) =>
-    claim.measured == null
-      ? h("small", prose(claim.not_run ?? "Not measured"))
-      : figure(claim.measured);
-  const rows = report.claims.map((claim) => [
-    prose(claim.text),
-    figure(claim.value),
-    measured(claim),
-  ]);
-  return table(["Result", "Reported", "Measured"], rows);
 }
 
 function quickRun(parts, { command, passed, output, images }) {

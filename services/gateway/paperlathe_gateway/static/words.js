@@ -21,5 +21,12 @@ export function elapsed(from, to) {
   return `${Math.floor(seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`;
 }
 
+export function duration(seconds) {
+  const whole = Math.ceil(seconds);
+  const [hours, minutes] = [Math.floor(whole / 3600), Math.floor(whole / 60) % 60];
+  if (hours) return `${hours}h${minutes ? `${minutes}m` : ""}`;
+  return minutes ? `${minutes}m${whole % 60 ? `${whole % 60}s` : ""}` : `${whole}s`;
+}
+
 /** An address within the page: a job, one of its tabs, and a requirement or a file there. */
 export const place = (id, ...parts) => `#/jobs/${[id, ...parts].map(encodeURIComponent).join("/")}`;

@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections.abc import Sequence
 from pathlib import PurePosixPath
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -10,6 +11,7 @@ from packaging.requirements import Requirement
 from paperlathe.document import fenced
 from paperlathe.plan import Project
 from paperlathe.rendering.markup import escape_markdown
+from paperlathe.report import MeasuredClaim
 from paperlathe.sandbox.distributions import without_build
 from paperlathe.sandbox.guarded_pip import PYTORCH
 from paperlathe.settings.sandbox import TORCH_CPU_INDEX
@@ -63,12 +65,18 @@ def runnable(inputs: CodeInputs, files: Files) -> dict[str, bytes]:
     return repository
 
 
-def complete(inputs: CodeInputs, files: Files, publication: Publication) -> dict[str, bytes]:
-    """The repository as it is handed over."""
+def complete(
+    inputs: CodeInputs,
+    files: Files,
+    publication: Publication,
+    results: str = "",
+    claims: Sequence[MeasuredClaim] = (),
+) -> dict[str, bytes]:
+    """The repository as it is handed over. `results` is the Markdown that opens its README."""
     repository, project = runnable(inputs, files), inputs.plan.project
     python, license = "pyproject.toml" in repository, publication.license
     needed = publication.pins or [*map(without_build, dependencies_of(project)), "pytest"]
-    facts = {"publication": publication, "cpu_install": _cpu_install(needed)}
+    facts: dict[str, object] = {"publication": publication, "cpu_install": _cpu_install(needed)}
     if python:
         repository["pyproject.toml"] = _render("pyproject.toml", inputs, **facts)
         repository["requirements.txt"] = "".join(f"{pin}\n" for pin in needed).encode()
@@ -79,8 +87,19 @@ def complete(inputs: CodeInputs, files: Files, publication: Publication) -> dict
         repository["CITATION.cff"] = citation_file(publication.paper, project, license)
     if license:
         repository["LICENSE"] = license_text(license, project.package, publication.year)
-    repository["README.md"] = _render("README.md", inputs, python=python, **facts)
+    facts["reported_options"] = {each.experiment: _options_of(each) for each in claims}
+    repository["README.md"] = _render("README.md", inputs, python=python, results=results, **facts)
     return repository
+
+
+def _options_of(claim: MeasuredClaim) -> str:
+    """What `./reproduce.sh` needs beyond its defaults in order to give the reported number."""
+    scales = {run.scale for run in claim.runs if run.ending == "finished"}
+    words = ["--scale", "small"] if scales == {"small"} else []
+    words += (
+        w for name, option in claim.readings.items() for w in ("--reading", f"{name}={option}")
+    )
+    return f" {shlex.join(words)}" if words else ""
 
 
 def _cpu_install(requirements: list[str]) -> str | None:
