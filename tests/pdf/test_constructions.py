@@ -73,6 +73,8 @@ def test_an_algorithm_keeps_cases_in_their_step_and_is_checked_too(name):
         ("AdvP4C4E51", "C11", UNKNOWN, (0.63, -0.01, 0.44), "α"),
         ("AdvP4C4E51", "semicolon", ";", (0.27, -0.19, 0.11), ","),
         ("AdvPSMP10", "b", "b", (0.55, -0.21, 0.71), "β"),
+        ("AdvPSMP13", "l", "l", (0.55, -0.21, 0.46), "μ"),
+        ("AdvPSMP13", "X", "X", (0.77, 0, 0.68), "Ω"),
         ("AdvPSMP4", "P", "P", (1, -0.11, 0.61), UNKNOWN),
         ("MathematicalPi-One", "H11350", UNKNOWN, (0.83, 0.07, 0.59), "≥"),
         ("TeX-cmex9", "quotedblleft", "“", (0.61, -1.76, 0.04), "("),

@@ -109,6 +109,7 @@ def _block(part: Part, words: Vocabulary) -> Block:
         text = re.sub(r"(?m)^(?=[#>|]|[-+] |~~~)", r"\\", text)
     here = [line for line in part.lines if (line.page, line.column) == (first.page, first.column)]
     doubtful = sum(line.unsure for line in part.lines) > 0.3 * len(part.lines)
+    doubtful |= kind in ("paragraph", "list") and any(line.like_display for line in part.lines)
     box = around(here).edges
     return Block(
         kind=kind, text=text, page=first.page, box=box, level=part.level, doubtful=doubtful
@@ -123,7 +124,8 @@ def _join_lists(blocks: list[Block]) -> list[Block]:
             x0, y0, x1, _ = items[0].box
             box = (x0, y0, max(x1, last[2]), last[3]) if abs(last[0] - x0) < 50 else items[0].box
             text = "\n".join(item.text for item in items)
-            items = [items[0].model_copy(update={"text": text, "box": box})]
+            doubtful = any(item.doubtful for item in items)
+            items = [items[0].model_copy(update={"text": text, "box": box, "doubtful": doubtful})]
         joined += items
     return joined
 

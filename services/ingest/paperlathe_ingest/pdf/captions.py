@@ -27,6 +27,8 @@ SAME_TYPE = 0.05
 """In ems: sizes that differ by more are two sizes of type."""
 FULL_SHARE = 0.7
 """A caption that fills less of a column than this had room for more."""
+LEVEL_RULE = 0.5
+"""In ems: a caption in the margin starts this close to the height of its table's top rule."""
 VERBS = re.compile(r"所示|显示|给出|展示|列出|表明|可以|[中是为的]")
 
 
@@ -115,6 +117,19 @@ def _starts_float(sheet: Sheet, caption: Box, last: Line, line: Line) -> bool:
     return abs(line.size - last.size) > SAME_TYPE * last.size or not (flush or full)
 
 
+def _margin_of(sheet: Sheet, first: Line) -> float | None:
+    """Where a table starts whose top rule is level with this caption, in the same column."""
+    column = column_of(first, sheet.columns)
+    starts = (
+        rule.x0
+        for rule in sheet.rules
+        if first.x1 < rule.x0 < column.middle
+        and rule.y_gap(first) < LEVEL_RULE * first.size
+        and column.right - rule.x1 < first.size
+    )
+    return min(starts, default=None)
+
+
 def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line]:
     last, box = lines[-1], around(lines)
     bare = len(lines) == 1 and last.width < 7 * last.size and last.plain.isupper()
@@ -126,6 +141,9 @@ def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line
     ]
     if not below:
         return []
+    if margin := _margin_of(sheet, lines[0]):
+        flush = (phrase for phrase in below if abs(phrase.x0 - last.x0) < FLUSH * last.size)
+        return [p for p in flush if p.x1 < margin and abs(p.size - last.size) < SAME_TYPE * p.size]
     parts = _widen(sheet, left_to_right(below)[:1], starts)
     line = join_lines([*parts, *(phrase for phrase in below if phrase not in parts)])
     ruled = any(last.base < r.y < line.base and r.x_gap(box) < -30 for r in sheet.rules)

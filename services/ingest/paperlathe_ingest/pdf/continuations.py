@@ -46,7 +46,9 @@ LONGEST_NOTE = 12
 LONGEST_INSET, INSET_GAP = 60, 3.3
 """Lines, and ems between baselines: more text is a float if this much white sets it off."""
 PUNCTUATION = ".,;:!?()[]“”‘’\"'"
-ABBREVIATION = re.compile(r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp|[A-Z])\.$")
+ABBREVIATION = re.compile(
+    r"\b(al|e\.g|i\.e|cf|vs|[Ff]igs?|[Ee]qs?|Sect?|[Rr]efs?|resp|(?<!\w-)[A-Z])\.$"
+)
 
 
 def join_continuations(parts: Sequence[Part]) -> list[Part]:
@@ -154,7 +156,7 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
     last, line = start.last, rest.first
     if not rest.after_break:
         return False
-    ended = bool(SENTENCE_END.search(last.plain)) and not ABBREVIATION.search(last.plain)
+    ended = _ends_sentence(last, line)
     short = is_short(last, line, [*start.lines[-3:], *rest.lines[:3]])
     if not _same_type(last, line) or not _is_text(rest):
         return False
@@ -198,9 +200,17 @@ def _starts_mid_sentence(line: TextLine) -> bool:
     return text[0].islower() and text[:2].islower() and not ENUMERATOR.match(text)
 
 
+def _ends_sentence(line: TextLine, after: TextLine) -> bool:
+    """`Appendix C.` looks like an initial, but no sentence goes on in the type of a heading."""
+    restyled = (line.bold, line.italic) != (after.bold, after.italic)
+    return bool(SENTENCE_END.search(line.plain)) and (
+        restyled or not ABBREVIATION.search(line.plain)
+    )
+
+
 def _breaks_off(part: Paragraph, rest: TextLine) -> bool:
     last = part.last
-    ended = SENTENCE_END.search(last.plain) and not ABBREVIATION.search(last.plain)
+    ended = _ends_sentence(last, rest)
     # One line that stops well short of the margin is a heading, or code.
     wrapped = len(part.lines) > 1 or last.column.right - last.x1 < LONG_WORD * last.size
     return wrapped and not ended and _is_full(last) and not is_short(last, rest, part.lines[-3:])

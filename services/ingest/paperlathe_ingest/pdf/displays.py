@@ -26,6 +26,12 @@ NEXT_DISPLAY = 1.6
 """In ems of white: rows that are further apart are two displays."""
 NUMBER_GAP, TIGHT_NUMBER_GAP = 0.45, 0.15
 """In ems: an equation's number stands this far off, or the least if it is flush with the margin."""
+TALL_SIGN = 1.7
+"""In ems: a bracket round several rows is taller, and one in a line of prose is not."""
+FAR_NUMBER = 2
+"""In ems: a number that stands further from its line is no part of a sentence."""
+SET_IN = 1.5
+"""In ems: a display has more white at both ends, and a line of a paragraph has not."""
 
 
 def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line | Piece]:
@@ -48,6 +54,19 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     return flow
 
 
+def resembles_display(line: Line, column: Column) -> bool:
+    """Whether a line that is left in the prose has the number, or the place and signs, of one."""
+    spare = column.right - line.x1
+    set_in = min(line.x0 - column.left, spare) > SET_IN * line.size
+    if not set_in and not (line.glyphs[-1].text in ")）" and spare < SET_IN * line.size):
+        return False
+    row = _row(line, column)
+    if row.label:
+        return True
+    related = any(glyph.text in RELATIONS or glyph.floats for glyph in line.glyphs)
+    return set_in and related and row.wordiness < 0.5
+
+
 def _stands_apart(row: Row, group: list[Row], size: float) -> bool:
     return row.line.y_gap(around(other.line for other in group)) > NEXT_DISPLAY * size
 
@@ -64,7 +83,7 @@ def _row(line: Line, column: Column) -> Row:
         body = line.part(rest) if rest else None
         words = _letters_in_words(body) if body else 0
         gap = body.x_gap(around(groups[at])) / line.size if body else 9
-        if gap > 2 or (at and words < 0.3 * len(rest)):
+        if gap > FAR_NUMBER or (at and words < 0.3 * len(rest)):
             return Row(line, body, match[1], words)
     return Row(line, line, None, _letters_in_words(line))
 
@@ -106,6 +125,9 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     step = body.base - above.base if above else 9 * size
     set_off = step > 1.2 * typography.pitch and (not above or body.y_gap(above) > 0.35 * size)
     related = any(glyph.text in RELATIONS or glyph.floats for glyph in body.glyphs)
+    # The rows of cases stand over and under the line with the brace, which is thus not set off.
+    if not row.words and any(g.floats and g.height > TALL_SIGN * size for g in body.glyphs):
+        return True
     if centred and indent > 2.6 * size and set_off:
         return row.wordiness < (0.75 if related else 0.3)
     if above and abs(above.x0 - body.x0) < 1 and not set_off:

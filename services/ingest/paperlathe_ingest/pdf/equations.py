@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from paperlathe_ingest.pdf.bars import frame_sides
 from paperlathe_ingest.pdf.columns import Column
 from paperlathe_ingest.pdf.fonts import Face
-from paperlathe_ingest.pdf.geometry import Box, around
+from paperlathe_ingest.pdf.geometry import Box, around, merge_near
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.maths.atoms import Atom
@@ -57,7 +57,9 @@ def read_equations(
     group: list[Row], neighbours: list[Row], column: Column, sheet: Sheet
 ) -> list[Line | Piece]:
     glyphs = [glyph for row in group if row.body for glyph in row.body.glyphs]
-    if not glyphs or sum(row.words for row in group) > max(PARAGRAPH_LETTERS, 0.8 * len(glyphs)):
+    if not glyphs:
+        return [_pictured_equation(row, column, sheet) or row.line for row in group]
+    if sum(row.words for row in group) > max(PARAGRAPH_LETTERS, 0.8 * len(glyphs)):
         return [row.line for row in group]
     if glyphs[0].face.family == SCAN:
         return _scanned_equations(group)
@@ -104,6 +106,17 @@ def read_equations(
             log.debug("The equation %s is doubtful: %s", latex, "; ".join(dict.fromkeys(doubts)))
         pieces.append(Piece(*box.edges, "equation", latex, label, doubtful=bool(doubts)))
     return pieces
+
+
+def _pictured_equation(number: Row, column: Column, sheet: Sheet) -> Piece | None:
+    """A number with no text beside it belongs to the image or the outlines that are there."""
+    line, ink = number.line, sheet.ink
+    strip = Box(column.left, ink.page.y0, line.x0, ink.page.y1)
+    marks = [mark for mark in (*ink.images, *ink.drawings) if strip.spans(mark, line.size)]
+    parts = [part for part in merge_near(marks, NEXT_ROW * line.size) if part.y_gap(line) < 0]
+    if not parts:
+        return None
+    return Piece(*around([*parts, line]).edges, "equation", "", number.label, doubtful=True)
 
 
 def _drawn_bars(group: list[Row], posts: list[Box], frames: set[Box], size: float) -> list[Box]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 from paperlathe_ingest.pdf.columns import Column, in_reading_order
-from paperlathe_ingest.pdf.displays import lift_displays
+from paperlathe_ingest.pdf.displays import lift_displays, resembles_display
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
@@ -42,6 +42,8 @@ class TextLine(Box):
     """Its parts, if they stand far apart, as authors do."""
     unsure: bool
     note: bool = False
+    like_display: bool = False
+    """It may be a displayed equation, or a row of one, that was not recognised."""
 
 
 def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextLine | Piece]:
@@ -104,4 +106,5 @@ def _describe(line: Line, column: Column, page: int, note: bool = False) -> Text
         spread=[line_text(line.part(group)) for group in groups] if len(groups) > 1 else [],
         unsure=sum(glyph.unsure for glyph in line.glyphs) > 0.1 * len(line.glyphs),
         note=note,
+        like_display=resembles_display(line, column),
     )

@@ -35,7 +35,7 @@ BOLD = (
 )
 ITALIC = (
     r"ital|obli|slant|^(cm|sf|ec)(bx)?(ti|sl|bi|ssi)|(libertine|biolinum)[to]?[bz]?i\d?$"
-    r"|[-.]b?it?(\+\w\w)?$|^advspsmi"
+    r"|[-.]b?it?(\+\w\w)?$|^advspsmi|(-|bold|light|medium|cn)it\d*$"
 )
 MONO = r"mono|courier|nimbusmon|^(cm|sf|ec)(sl|i)?tt|txtt|t1xtt|consol|menlo|typewriter|cursor"
 SMALL_CAPS = r"cmcsc|^(sf|ec)[cx]c|caps|-sc$"

@@ -11,7 +11,7 @@ from fontTools import agl
 
 from paperlathe_ingest.pdf.fonts import (
     CAMBRIA_GLYPHS,
-    SYMBOL_CODES,
+    GREEK_CAPITALS,
     UNKNOWN,
     Face,
     identify,
@@ -94,6 +94,10 @@ PI_NAMES = name_table("""
     H20875 [ H20876 ] H20877 { H20878 } H20881 √ H20885 ∫ H9003 Γ H9004 Δ H9008 Θ H9011 Λ H9014 Ξ
     H9016 Π H9018 Σ H9021 Φ H9023 Ψ H9024 Ω H9277 ϑ H9278 ϕ H9280 ϵ
 """) | {f"H{9251 + at}": letter for at, letter in enumerate("αβγδεζηθικλμνξοπρσςτυφχψω")}
+# Their Greek letters stand in alphabetical order, so mu is in the place of l.
+PI_GREEK = dict(zip(CAPITALS[:24], GREEK_CAPITALS, strict=True)) | dict(
+    zip(CAPITALS[:24].lower() + "/", "αβγδεζηθικλμνξοπρστυφχψωϕ", strict=True)
+)
 PI_OPERATORS = dict(zip("1234567#$", "+−×÷=±∓≤≥", strict=True))
 _SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
 _GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
@@ -177,8 +181,8 @@ def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Fa
         return (
             (TEX_ROMAN.get(place, chr(place)), roman) if place in TEX_ROMAN or place > 32 else None
         )
-    if _GREEK_FONTS.match(font) and chr(place).isalpha():
-        return SYMBOL_CODES[place], face._replace(maths="symbols")
+    if _GREEK_FONTS.match(font):
+        return PI_GREEK.get(chr(place), UNKNOWN), face._replace(maths="symbols")
     known, text = bool(_SYMBOL_FONTS.match(font)), TEX_SYMBOLS[place]
     # Capitals, and the quantifiers in the places of 8 and 9, have the size of ordinary text.
     telling = text not in CAPITALS + "∀∃"

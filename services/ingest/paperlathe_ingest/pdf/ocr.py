@@ -91,16 +91,29 @@ def _detect(image: pymupdf.Pixmap) -> tuple[int, str]:
     return int(report.get("Rotate", 0)), f"{language}+eng" if language in _languages() else "eng"
 
 
-def _read(page: pymupdf.Page, image: pymupdf.Pixmap, zoom: float, turn: int, language: str) -> Ink:
-    options = ["--dpi", str(round(72 * zoom)), "-l", language, "-c", "tessedit_create_hocr=1"]
-    done = _tesseract(image.tobytes("pnm"), "-", "-", *options)
+def _hocr(image: pymupdf.Pixmap, zoom: float, *options: str) -> etree._Element:
+    common = ["--dpi", str(round(72 * zoom)), "-c", "tessedit_create_hocr=1"]
+    done = _tesseract(image.tobytes("pnm"), "-", "-", *options, *common)
     if done.returncode or not done.stdout:
         reason = " ".join(done.stderr.decode(errors="replace").split())[:300]
         raise InputError(
             f"Tesseract could not read a scanned page. Check its installation: {reason}"
         )
+    return etree.fromstring(done.stdout, etree.XMLParser(recover=True, resolve_entities=False))
+
+
+def _lines(root: etree._Element) -> list[etree._Element]:
+    return [element for element in root.iter("{*}span") if element.get("class") in LINES]
+
+
+def recognise_rows(image: pymupdf.Pixmap, zoom: float, place: Box) -> list[Glyph]:
+    """Reads a part of a page as rows of words, without looking for columns or pictures."""
+    return _Scan(image, zoom, place).glyphs(_lines(_hocr(image, zoom, "--psm", "6")))
+
+
+def _read(page: pymupdf.Page, image: pymupdf.Pixmap, zoom: float, turn: int, language: str) -> Ink:
     ink = Ink(turned(page.rect, turn), turn=turn, scanned=True)
-    root = etree.fromstring(done.stdout, etree.XMLParser(recover=True, resolve_entities=False))
+    root = _hocr(image, zoom, "-l", language)
     scan = _Scan(image, zoom, ink.page)
     for element in root.iter("{*}div"):
         if element.get("class") == "ocr_photo":
@@ -108,7 +121,7 @@ def _read(page: pymupdf.Page, image: pymupdf.Pixmap, zoom: float, turn: int, lan
         elif element.get("class") == "ocr_separator":
             box = scan.box(element)
             (ink.rules if box.width > box.height else ink.posts).append(box)
-    ink.glyphs = scan.glyphs([e for e in root.iter("{*}span") if e.get("class") in LINES])
+    ink.glyphs = scan.glyphs(_lines(root))
     return ink
 
 

@@ -21,6 +21,7 @@ from paperlathe_ingest.pdf.geometry import turned
 from paperlathe_ingest.pdf.phrases import Phrased, phrase_page
 from paperlathe_ingest.pdf.sheet import Piece
 from paperlathe_ingest.pdf.survey import Survey, Typography, survey_page
+from paperlathe_ingest.pdf.tables.pictured import read_pictured_table
 
 CROP_ZOOM = 2.0
 CROP_PIXELS = 1200
@@ -97,6 +98,9 @@ def _read_page(page: pymupdf.Page, phrased: Phrased, typography: Typography) -> 
         if isinstance(item, TextLine):
             reading.flow.append(item)
             continue
+        if item.pictured and ocr.has_engine():
+            table = read_pictured_table(content(), item.pictured, ink, typography.size)
+            item.text, item.grids = table.text, table.grids
         crop = _crop(content(), item, ink.turn) if item.kind != "code" else None
         if crop:
             reading.crops[digest_of(crop)] = crop

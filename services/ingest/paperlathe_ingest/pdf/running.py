@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from paperlathe_ingest.pdf.geometry import Box, cluster
 from paperlathe_ingest.pdf.lines import Line
+from paperlathe_ingest.pdf.maths.symbols import RELATIONS
 
 PAGE_NUMBER = re.compile(
     r"[-–— ]*(page |第 ?)?(\d{1,4}|[ivxl]{1,6})( ?(of|/) ?\d+| ?页)?[-–— ]*", re.I
@@ -45,6 +46,8 @@ class Edge(NamedTuple):
     top: bool
     depth: int
     """How many rows lie further out."""
+    formula: bool
+    """It states a relation, so it is content however few letters it has."""
 
 
 def edges_of(rows: list[Line], page: Box, index: int) -> list[Edge]:
@@ -59,7 +62,10 @@ def edges_of(rows: list[Line], page: Box, index: int) -> list[Edge]:
             words = re.sub(r"[\W\d]", "", text).lower()
             alone = depth == 0 and bool(PAGE_NUMBER.fullmatch(text))
             offsets = tuple(int(number) - index for number in numbers)
-            edges.append(Edge(row.base, words, offsets, row.size, apart, alone, top, depth))
+            formula = any(glyph.text in RELATIONS or glyph.floats for glyph in row.glyphs)
+            edges.append(
+                Edge(row.base, words, offsets, row.size, apart, alone, top, depth, formula)
+            )
     return edges
 
 
@@ -81,7 +87,7 @@ def find_running(pages: Sequence[list[Edge]], size: float, scanned: bool) -> lis
                 repeats = sum(any(_same(edge, o, drift, scanned) for o in page) for page in nearby)
                 if repeats >= needed:
                     count = edge.depth + 1
-                elif edge.base not in running[index] and len(edge.words) > 3:
+                elif edge.base not in running[index] and (edge.formula or len(edge.words) > 3):
                     break
             # Rows that repeat but run straight into the rest are the heads of a long table.
             while count and not (side[count - 1].apart or not top):

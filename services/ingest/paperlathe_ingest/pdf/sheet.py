@@ -29,6 +29,8 @@ class Piece(Box):
     grids: tuple[Grid, ...] = ()
     turn: int = 0
     """The degrees that make it level, if it lies sideways among level text."""
+    pictured: Box | None = None
+    """Where a table's body is, if that is an image or outlines instead of text."""
 
 
 @dataclass

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from paperlathe_ingest.pdf.fonts import Face
-from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.maths import symbols
 from paperlathe_ingest.pdf.maths.symbols import LATEX, PIECES, is_cjk, is_latin, symbol_latex
@@ -14,6 +14,8 @@ ACCENT_GAP = 0.3
 """In ems: an accent is closer to the top of its letter, and the row above is not."""
 BAR_ALIGNMENT = 0.05
 """In ems: the pieces of one tall bar are this well in line, and two bars side by side are not."""
+SHAFT = 0.1
+"""In ems: a piece of an arrow's shaft is lower than this, and its head is higher."""
 NEGATION = "\u0338"
 OVERPRINTED = {
     "=⇒": "⟹", "⇐=": "⟸", "⇐⇒": "⟺", "−→": "⟶", "←−": "⟵", "←→": "⟷", "⊦→": "↦", "⊦⟶": "⟼",
@@ -83,6 +85,7 @@ def atoms_of(glyphs: Iterable[Glyph]) -> list[Atom]:
     _find_tildes(atoms)
     atoms = _join_overprints(_join_pieces(atoms))
     _find_arrows(atoms)
+    _join_long_arrows(atoms)
     _join_dots(atoms)
     levels = cluster(atoms, lambda atom: atom.base, 0.5)
     return [word for level in levels for word in _join_words(left_to_right(level))]
@@ -108,6 +111,16 @@ def _find_arrows(atoms: list[Atom]) -> None:
             for a in letters
         ):
             arrow.text = "\u20d7"
+
+
+def _join_long_arrows(atoms: list[Atom]) -> None:
+    """An OpenType font prints an arrow over several letters in pieces, all named as arrows."""
+    pieces = [atom for atom in atoms if atom.text in ("\u20d6", "\u20d7")]
+    for level in cluster(pieces, _base, 0.5):
+        for group in split_at_gaps(level, SHAFT * level[0].size):
+            if any(piece.height < SHAFT * piece.size for piece in group):
+                head = max(group, key=lambda piece: piece.height)
+                swap(atoms, group, combine(head.latex, group, head, head.text))
 
 
 def _join_pieces(atoms: list[Atom]) -> list[Atom]:

@@ -21,6 +21,8 @@ SCRIPT = 0.78
 """As a share of the row's size: scripts are smaller, and a font that is scaled to match is not."""
 OVERLAP = 0.12
 """In ems: kerning puts the middle of one glyph less far inside its neighbour."""
+SCRIPT_GAP = 0.3
+"""In ems: the glyphs of one script are closer than this, and the next term is further off."""
 HIGH_MARK = 0.42
 """In ems above the baseline: a prime or a star is higher, unless it is in a subscript."""
 SAME_HEIGHT = 0.25
@@ -159,11 +161,12 @@ def _is_raised_mark(atom: Atom, line: list[Atom], anchor: Atom) -> bool:
 
 
 def _is_nested(atom: Atom, pending: list[Atom], anchor: Atom) -> bool:
-    """A subscript's superscript can land on the baseline."""
+    """A subscript's superscript can land on the baseline, and so does the rest of it."""
+    before = (script for script in pending if atom.x0 - script.x1 < SCRIPT_GAP * atom.size)
     return not atom.floats and any(
         atom.size < SMALLER * min(script.size, 0.8 * anchor.size)
-        and atom.x0 - script.x1 < 0.3 * atom.size
-        for script in pending
+        or (atom.size < SCRIPT * anchor.size and _on_line(atom, script))
+        for script in before
     )
 
 

@@ -48,7 +48,7 @@ SHARED = _commands(r"""
 ACCENTS = _commands("""
     ˆ hat ^ hat \u0302 hat ˜ tilde \u0303 tilde ¯ bar ˉ bar \u0304 bar \u0305 bar ‾ bar ˙ dot
     \u0307 dot ¨ ddot \u0308 ddot \u20d7 vec ˇ check \u030c check ˘ breve \u0306 breve ´ acute
-    \u0301 acute ` grave \u0300 grave ˚ mathring ˝ H ¸ c ˛ k
+    \u0301 acute ` grave \u0300 grave ˚ mathring ˝ H ¸ c ˛ k \u20d6 overleftarrow
 """)
 COMBINING = {
     "\\" + name: mark

@@ -48,6 +48,8 @@ def lift_table(sheet: Sheet, box: Box, caption: Caption | None) -> None:
     if phrases:
         table = read_table(phrases, rules, sheet.ink, box)
         piece.text, piece.grids, piece.doubtful = table.text, table.grids, bool(table.doubts)
+    else:
+        piece.pictured = box
     if caption:
         piece.label, piece.caption = caption.label, [line_text(line) for line in caption.lines]
     sheet.pieces.append(piece)
@@ -103,7 +105,7 @@ def lift_sideways(sheet: Sheet) -> None:
                     lift_uncaptioned(own, region)
         for piece in own.pieces:
             piece.x0, piece.y0, piece.x1, piece.y1 = turned(piece, -own.ink.turn).edges
-            piece.turn = own.ink.turn
+            piece.turn, piece.pictured = own.ink.turn, None
             piece.doubtful |= any(piece.holds(phrase) for phrase in sheet.phrases)
             sheet.rules = [rule for rule in sheet.rules if not piece.holds(rule, 1)]
             sheet.pieces.append(piece)

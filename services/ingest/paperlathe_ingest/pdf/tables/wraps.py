@@ -8,7 +8,7 @@ from statistics import median
 
 from paperlathe_ingest.pdf.geometry import around, split_at_gaps
 from paperlathe_ingest.pdf.tables.columns import Column
-from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, add_below
+from paperlathe_ingest.pdf.tables.fragments import ALIGNED, SAME_LINE, Fragment, Row, add_below
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 from paperlathe_ingest.pdf.tables.words import WORD_GAP
 
@@ -18,6 +18,8 @@ WIDEST_LEADING = 1.7
 WIDEST_BOXED_LEADING = 2.6
 TIGHTER = 0.9
 """Lines closer than this share of the step between rows are lines of one row."""
+HALF_LINE = 0.8
+"""Baselines closer than this are those of one row, whose cells are centred."""
 LONG_LINE = 9
 """A line of a cell that is longer than this was broken for want of room."""
 BOXED_SHARE = 0.7
@@ -64,6 +66,7 @@ class Wraps:
                 for cell in line
                 if (upper := lowest.get(cell.first))
                 and self._is_close(upper, cell)
+                and not self._opens_next_row(upper, cell, at)
                 and not (values[upper] & own) - ({cell.first} if not upper.is_value else set())
             ]
             joined = {cell: upper for upper, cell in self._choose(pairs, line, at)}
@@ -76,6 +79,18 @@ class Wraps:
                     values[cell] = set(own)
                     lowest.update(dict.fromkeys(cell.columns, cell))
         return cells
+
+    def _opens_next_row(self, upper: Fragment, lower: Fragment, at: int) -> bool:
+        """A label of two lines starts half a line over its numbers, close under the one before."""
+        after = [cell for line in self.lines[at + 1 : at + 2] for cell in line]
+        if not any(cell.is_value for cell in after) or any(map(lower.shares_column, after)):
+            return False
+        size = self.ruling.size
+        return after[0].base - lower.base < HALF_LINE * size and any(
+            cell.is_value and abs(cell.base - upper.middle) < SAME_LINE * size
+            for line in self.lines[:at]
+            for cell in line
+        )
 
     def _goes_on(self, upper: Fragment | None, lower: Fragment) -> bool:
         if not upper or not self._is_close(upper, lower):

@@ -1,0 +1,164 @@
+"""Habits of journals that typeset with other tools than TeX, on pages that the tests draw."""
+
+import shutil
+
+import pymupdf
+import pytest
+
+from paperlathe_ingest.pdf import ocr
+from paperlathe_ingest.pdf.fonts import face_of
+from paperlathe_ingest.pdf.ink import Glyph
+from paperlathe_ingest.pdf.maths.formula import display_latex, read_rows
+from tests.pdf.printing import of_kind
+from tests.pdf.test_flow import LEFT, RIGHT, TOP, Press, prose, texts
+
+needs_tesseract = pytest.mark.skipif(not shutil.which("tesseract"), reason="needs Tesseract")
+WIDTH = 470
+YIELDS = {
+    47.5: (("Weight",), ("Barley",)),
+    812: (("Height",), ("Barley",)),
+    63.25: (("Weight",), ("Wheat (sown late)",)),
+    904: (("Height",), ("Wheat (sown late)",)),
+    58.75: (("Weight",), ("Clover (sown early)",)),
+    366: (("Height",), ("Clover (sown early)",)),
+}
+
+
+@pytest.fixture
+def press(tmp_path):
+    """A page with prose at its top and its foot, and room from 160 to 340 points."""
+    press = Press(tmp_path)
+    press.new_page()
+    press.paragraph(prose(6), LEFT, TOP, width=WIDTH)
+    press.paragraph(prose(9, 1), LEFT, 360, width=WIDTH)
+    return press
+
+
+def draw_yields(page, left=180, right=420):
+    """Two of its labels have two lines, with their numbers half way between them."""
+    for y in (200, 216, 274):
+        page.draw_line((left, y), (right, y), width=0.5)
+    rows = {
+        211: ("Crop", "Weight", "Height"),
+        227: ("Barley", "47.5", "812"),
+        237.5: ("Wheat", "", ""),
+        242.5: ("", "63.25", "904"),
+        247.5: ("(sown late)", "", ""),
+        258: ("Clover", "", ""),
+        263: ("", "58.75", "366"),
+        268: ("(sown early)", "", ""),
+    }
+    for y, row in rows.items():
+        for x, text in zip((left + 4, left + 110, left + 180), row, strict=True):
+            page.insert_text((x, y), text, fontsize=8.5, fontname="tiro")
+
+
+def places(table):
+    return {cell.value: (cell.heads, cell.labels) for cell in table.find_cells()}
+
+
+def add_pictured_yields(press, kind):
+    press.line("Table 1: What the plots gave.", 235, 190, size=9)
+    with pymupdf.open() as source:
+        original, area = source.new_page(), pymupdf.Rect(178, 198, 422, 276)
+        draw_yields(original)
+        if kind == "image":
+            press.page.insert_image(area, pixmap=original.get_pixmap(clip=area, dpi=300))
+            return
+        drawing = pymupdf.open(stream=original.get_svg_image().encode(), filetype="svg")
+        press.page.show_pdf_page(press.page.rect, pymupdf.open(stream=drawing.convert_to_pdf()))
+
+
+def test_labels_of_two_lines_keep_to_their_own_rows(press):
+    press.line("Table 1: What the plots gave.", 235, 190, size=9)
+    draw_yields(press.page)
+    [table] = of_kind(press.read(), "table")
+    assert (places(table), table.doubtful) == (YIELDS, False)
+
+
+@needs_tesseract
+@pytest.mark.parametrize("kind", ["outlines", "image"])
+def test_a_table_without_text_is_read_by_ocr_and_stays_doubtful(press, kind):
+    add_pictured_yields(press, kind)
+    assert "Barley" not in press.page.get_text()
+    [table] = of_kind(press.read(), "table")
+    assert (places(table), table.doubtful) == (YIELDS, True)
+
+
+def test_without_an_engine_such_a_table_is_its_crop(press, monkeypatch):
+    monkeypatch.setattr(ocr, "has_engine", lambda: False)
+    add_pictured_yields(press, "outlines")
+    [table] = of_kind(press.read(), "table")
+    assert (table.text, table.doubtful, bool(table.crop)) == ("", True, True)
+
+
+def test_a_ragged_caption_in_the_margin_stays_out_of_the_heads(press):
+    for at, line in enumerate(["Table 1 Mean", "harvests of all three crops", "in June"]):
+        press.line(line, LEFT, 206 + 10 * at, size=8.5)
+    draw_yields(press.page, right=LEFT + WIDTH)
+    [table] = of_kind(press.read(), "table")
+    assert table.caption == "Table 1 Mean harvests of all three crops in June"
+    assert table.grids[0].heads(0) == ("Crop",)
+
+
+def test_cases_at_the_margin_are_one_display(press):
+    press.line("y =", LEFT + 10, 240)
+    brace = pymupdf.Point(LEFT + 28, 245)
+    press.page.insert_text(brace, "{", fontsize=10, morph=(brace, pymupdf.Matrix(1, 3)))
+    press.line("1, if the plot was measured twice", LEFT + 40, 232)
+    press.line("0, otherwise.", LEFT + 40, 248)
+    [equation] = of_kind(press.read(), "equation")
+    assert r"\begin{cases} 1," in equation.text
+    assert r"\\ 0," in equation.text
+
+
+def test_a_display_that_is_read_as_prose_is_doubtful(press):
+    press.line("harvest is the weight of grain from one plot", LEFT, 240)
+    press.line("(4)", LEFT + WIDTH - 12, 240)
+    [doubtful] = [block for block in press.read().blocks if block.doubtful]
+    assert "one plot (4)" in doubtful.text
+
+
+def test_a_numbered_picture_is_a_doubtful_equation(press):
+    picture = pymupdf.Pixmap(pymupdf.csGRAY, (0, 0, 60, 12), False)
+    picture.clear_with(90)
+    press.page.insert_image((240, 225, 360, 249), pixmap=picture)
+    press.line("(4)", LEFT + WIDTH - 12, 240)
+    [equation] = of_kind(press.read(), "equation")
+    assert (equation.label, equation.doubtful, equation.box[0]) == ("4", True, 240)
+
+
+@pytest.mark.parametrize("section", ["Section III-C.", "Appendix C."])
+def test_a_sections_letter_is_no_initial_before_a_heading(tmp_path, section):
+    press = Press(tmp_path)
+    press.new_page()
+    y = press.paragraph(prose(20), LEFT, TOP)
+    press.line(f"The rest of the trial on the farm is told in {section}", LEFT, y, width=230)
+    press.line("B. Planting The Second Row Of Young Trees", RIGHT, TOP, font="tiit")
+    press.paragraph(prose(20, 1), RIGHT, TOP + 18)
+    assert any(text.endswith(section) for text in texts(press.read()))
+
+
+def latex_of(*glyphs):
+    """Each is its text, left edge, width, baseline, size and height."""
+    face = face_of("MyriadPro-It8", False, False)
+    placed = [
+        Glyph(x, base - height, x + width, base, text, base, size, face)
+        for text, x, width, base, size, height in glyphs
+    ]
+    return display_latex(read_rows(placed, []))
+
+
+def test_a_long_superscript_in_a_subscript_stays_there():
+    subscript = [("m", 5, 7, 102, 7, 3), ("k", 24, 4, 102, 7, 5)]
+    on_the_baseline = [(t, 12 + 4 * at, 4, 100, 5, 3.5) for at, t in enumerate("l−1")]
+    assert latex_of(("a", 0, 5, 100, 10, 5), *subscript, *on_the_baseline) == "a_{m^{l-1}k}"
+
+
+@pytest.mark.parametrize(
+    ("head", "x", "command"), [("\u20d7", 8, "overrightarrow"), ("\u20d6", 0, "overleftarrow")]
+)
+def test_an_arrow_in_pieces_is_one_accent(head, x, command):
+    shaft = [("\u20d6", left, 2, 91.3, 10, 0.5) for left in (2, 4, 6, 8)]
+    letters = [("h", 0, 6, 100, 10, 7), ("k", 6, 6, 100, 10, 7)]
+    assert latex_of(*letters, *shaft, (head, x, 4, 91.3, 10, 2)) == rf"\{command}{{hk}}"
