@@ -84,7 +84,7 @@ def markdown_of(text):
 
 def test_the_page_holds_the_evidence():
     page = page_of("Words")
-    assert page.xpath("//h2/text()")[:2] == ["Needs your eye", "Assumptions"]
+    assert page.xpath("//h2/text()")[:3] == ["The code", "Needs your eye", "Assumptions"]
     article = page.get_element_by_id("r-R1")
     assert article.xpath(".//mfrac")
     for words in ("return decay * m", "def test_average", "Expected value: Words", "+ a - b"):
@@ -97,7 +97,7 @@ def test_both_forms_say_what_was_not_done():
     for page in (page_of("Words"), markdown_of("Words")):
         for words in ("no proof", "came from a recording", "Needs a GPU.", "code was not run"):
             assert words in page.text_content()
-        assert page.xpath("//tr[td='0.5']/td[3]")[0].text_content() == "0"
+        assert page.xpath("//td[.='0.5']/following-sibling::td")[0].text_content() == "0"
 
 
 def test_both_forms_name_the_checks_and_the_remedy_and_their_counts_add_up():

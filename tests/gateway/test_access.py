@@ -17,7 +17,10 @@ BOB = {"Authorization": "Bearer token-of-bob"}
 def operations(gateway, job):
     for path, methods in gateway.http.get("/openapi.json").json()["paths"].items():
         for method in methods:
-            yield method, path.format(id=job, path="a.py", block="b1")
+            yield (
+                method,
+                path.format(id=job, path="a.py", block="b1", requirement="R1", step="run-a"),
+            )
 
 
 def test_every_route_needs_a_token_and_hides_others_jobs(open_gateway):

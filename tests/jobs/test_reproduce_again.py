@@ -36,6 +36,7 @@ def run_elsewhere(repository, *arguments):
 
 
 def test_results_are_reproduced_from_a_job_and_from_its_folder(scripted, script, tmp_path):
+    scripted = scripted.model_copy(update={"mutants": 1, "wider_mutants": 0})
     data = {"numbers": tmp_path / "mine.csv"}
     data["numbers"].write_text(NUMBERS)
     (tmp_path / "other.csv").write_text("2\n2\n4\n4\n")

@@ -8,10 +8,12 @@ import pytest
 from mcp import Client, StdioServerParameters, stdio_client
 from mcp.client.streamable_http import streamable_http_client
 
+from paperlathe import events as ev
 from paperlathe.settings import Settings
 from paperlathe_cli.services import load_service
 from tests.gateway import staging
 from tests.support.gateway import Gateway
+from tests.support.results import PLAN
 from tests.support.scripted_job import ScriptedJob
 
 PAPER = ScriptedJob(modules=3).paper
@@ -128,9 +130,27 @@ async def test_a_job_is_steered_over_http(gateway):
     assert gateway.client.job(demo["id"]).options.model == "replay:demo"
 
 
+async def test_experiments_are_steered_over_http(gateway, tmp_path):
+    job, run = staging.mined(gateway), staging.step("run-a")
+    gateway.publish(job, ev.PlanProposed(round=1, plan=gateway.put(job, PLAN)))
+    staging.run(gateway, job, "integrate", "audit-reproduce")
+    progress = ev.RunProgressed(step=run.id, done=1, total=4, seconds=20, seconds_left=60)
+    gateway.publish(job, ev.RunReady(step=run), progress)
+    async with over_http(gateway) as call:
+        assert (await call("follow_job", job=job, wait_seconds=0))["runs"] == {
+            "run-a": "25%, 1m left"
+        }
+        await call("cancel_run", job=job, step=run.id)
+        await call("cancel_job", job=job)
+        assert (await call("reproduce", job=job, compute=90))["options"]["compute"] == 90
+        assert "to a local server" in await call.refusal("reproduce", folder=str(tmp_path))
+        assert "MAX_COMPUTE" in await call.refusal("start_job", text="x", compute=1e9)
+    assert gateway.state(job).cancelled_runs == [run.id]
+
+
 async def test_one_owner_cannot_reach_another_s_job(gateway):
     job = staging.planned(gateway, review=True)
-    others = {"query": "y", "name": "b1", "path": "a.py", "decision": "approve"}
+    others = {"query": "y", "name": "b1", "path": "a.py", "decision": "approve", "step": "a"}
     async with over_http(gateway, "bob-token") as bob, over_http(gateway) as ann:
         tools = (await bob.client.list_tools()).tools
         on_a_job = [tool for tool in tools if "job" in tool.input_schema["properties"]]

@@ -126,7 +126,8 @@ def reproduce(flags: Flags, source: str, offline: bool, **given: Any) -> int:
         with _carrying_on(flags, source) as (session, view):
             changes = _choices(session, view)
             return follow_to_end(session, session.client.reproduce(source, **given, **changes))
-    folder = root_of(Path(source)).resolve()
+    root_of(Path(source))
+    folder = Path(source).resolve()
     if (flags.out or default_out("new")).resolve().is_relative_to(folder):
         if flags.out:
             raise InputError(f"--out is inside {folder}, which is never altered. Name another.")

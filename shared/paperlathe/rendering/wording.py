@@ -16,6 +16,7 @@ from paperlathe.report import (
     RunRecord,
     TracedRequirement,
 )
+from paperlathe.reproduction.verdicts import two_digits
 
 STATUSES = {
     "verified": "Its tests notice deliberate faults in its code, and no other check fails.",
@@ -184,7 +185,9 @@ def run_progress(event: RunProgressed) -> str:
 
 
 def tolerance(claim: MeasuredClaim) -> str:
-    return "–" if claim.tolerance is None or claim.measured is None else f"{claim.tolerance:.2g}"
+    if claim.tolerance is None or claim.measured is None:
+        return "–"
+    return two_digits(claim.tolerance)
 
 
 def run_ending(run: RunRecord) -> str:

@@ -33,6 +33,11 @@ def duration(seconds: float) -> str:
     return "1 second" if seconds <= 1 else f"{math.ceil(seconds)} seconds"
 
 
+def two_digits(number: float) -> str:
+    """As in `300` and `0.035`, with no exponent for an ordinary size."""
+    return f"{float(f'{number:.2g}'):g}"
+
+
 def without_timing(reason: str) -> str:
     """For a repository's own files, which equal work leaves equal on any machine."""
     return re.sub(r"about [\d,]+ \w+ of compute, as the pilot timed it", "more compute", reason)
@@ -123,8 +128,8 @@ def _rule_on_number(
     distance = abs(sample.mean - claim.value)
     within = distance <= tolerance
     comparison = (
-        f"{sample.mean:.4g} is {distance:.2g} from the paper's {claim.value:g}, "
-        f"{'within' if within else 'beyond'} the tolerance of {tolerance:.2g}."
+        f"{sample.mean:.4g} is {two_digits(distance)} from the paper's {claim.value:g}, "
+        f"{'within' if within else 'beyond'} the tolerance of {two_digits(tolerance)}."
     )
     noise, shortfall = _noise(trial, sample), _shortfall(trial)
     if not shortfall and within and noise <= tolerance:

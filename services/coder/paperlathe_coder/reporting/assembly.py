@@ -60,8 +60,7 @@ async def make_report(
         requirements=traced,
         problems=problems,
         warnings=[
-            *sorted(state.warnings),
-            *measured.warnings,
+            *sorted({*state.warnings, *measured.warnings}),
             *_borrowings(copies),
             *doubt_warnings(doubtful),
         ],

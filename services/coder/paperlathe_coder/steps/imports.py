@@ -59,6 +59,8 @@ async def import_repository(context: StepContext) -> StepDone:
         plots = {p.name: await job.put(given[str(p)]) for p in beside if p.suffix in PLOTS}
         runs.append(RunResult(record=run, files=plots))
         files[path] = given[path]
+    for warning in warnings:
+        await job.warn(warning)
     summary = f"{len(runs)} of {len(records)} runs made elsewhere fit this code"
     return await context.done(summary, files, Imported(runs=runs, warnings=warnings))
 

@@ -41,6 +41,6 @@ export function dataPicker() {
     }
   }
 
-  const button = h("button.plain", { type: "button", onclick: add }, "Add a data set or a model");
+  const button = h("button", { type: "button", onclick: add }, "Add a data set or a model");
   return { element: h("div", list, button), appendTo };
 }

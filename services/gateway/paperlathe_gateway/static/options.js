@@ -14,12 +14,12 @@ export function experimentFields(offer, earlier = {}) {
     max: offer.max_compute / 60,
     placeholder: minutes(earlier.compute ?? offer.compute),
   });
-  const claims = h("input", { name: "claim_ids", placeholder: "All", value: earlier.claims?.join(" ") });
+  const claims = h("input", { name: "claim_ids", placeholder: "All, or such as C1 C2", value: earlier.claims?.join(" ") });
   const gpu = h("input", { type: "checkbox", name: "gpu", value: "true", checked: earlier.gpu });
   return [
-    field("Minutes of compute for experiments", time),
-    field("Only these claims, such as C1 C2", claims),
-    h("label.check", gpu, "Run the experiments on a GPU"),
+    field("Minutes of compute", time),
+    field("Only these claims", claims),
+    h("label.check", gpu, "Run on a GPU"),
   ];
 }
 

@@ -34,7 +34,7 @@ export function liveRuns(parts) {
 function runRow(parts, id, errors) {
   const [bar, words, curves] = [h("progress", { "aria-label": id }), h("small"), h("div.drawings")];
   const onclick = () => attempt(element, errors, () => post(parts.route("runs", id, "cancel")));
-  const cancel = h("button", { onclick, "aria-label": `Cancel ${id}` }, "Cancel");
+  const cancel = h("button", { onclick, "aria-label": `Cancel ${id}` }, "Cancel this run");
   const element = h("li", h("div", h("code", id), bar, words), cancel, curves);
 
   function update() {

@@ -27,6 +27,7 @@ export function startForm(offer) {
   const efforts = ["quick", "normal", "deep"].map((e) =>
     h("option", { selected: e === "normal" }, e),
   );
+  const again = { type: "button", onclick: () => reproduceRepository(offer) };
   const form = h(
     "form.card.start",
     { onsubmit, onchange: arrange, onkeydown, ...files.listeners },
@@ -47,7 +48,7 @@ export function startForm(offer) {
     only(
       "paper",
       field("Or a DOI, a link or an arXiv id", h("input", { name: "url", placeholder: "1412.6980" })),
-      data.element,
+      h("div.sources", data.element, h("button", again, "Reproduce a repository")),
       h("div.fields", experimentFields(offer)),
     ),
     h(
@@ -67,7 +68,6 @@ export function startForm(offer) {
     h(
       "div.buttons",
       checkbox("review", "Let me review the plan first"),
-      h("button", { type: "button", onclick: () => reproduceRepository(offer) }, "Reproduce a repository"),
       h("button", { type: "button", onclick: demo }, "Try the demo"),
       h("button.primary", "Start"),
     ),
