@@ -281,7 +281,7 @@ if __name__ == "__main__":
     parser.add_argument("--paper", type=Path, default=DEMO_PAPER)
     source = parser.add_mutually_exclusive_group()
     source.add_argument("--output", type=Path, help="a finished job's --out folder")
-    source.add_argument("--recording", default="demo", help="a folder of exported replies")
+    source.add_argument("--recording", default="demo-0.1.0", help="a folder of exported replies")
     parser.add_argument("--model")
     parser.add_argument("--api-base")
     parser.add_argument("--out", type=Path, help="where the job's outputs and replies go")

@@ -7,8 +7,6 @@ import subprocess
 import sys
 from pathlib import Path
 
-import pytest
-
 from paperlathe.demo import DEMO_REPLIES, demo_pins
 from paperlathe.report import Report
 from paperlathe.runtime.backends import open_backends
@@ -51,7 +49,10 @@ def test_the_demo_in_one_process_and_on_a_cluster(
         assert code[Path("requirements.txt")].decode().split() == demo_pins()
         maths = [r.status for r in report.requirements if r.kind in ("equation", "algorithm")]
         assert maths.count("verified") >= 0.85 * len(maths) > 0
-        assert [c.measured for c in report.claims] == pytest.approx([4.8, 3.3, 2.6, 1.2], rel=0.1)
+
+    with subtests.test("the paper's table is reproduced"):
+        table = {claim.value: claim.verdict for claim in report.claims if claim.cell}
+        assert table == dict.fromkeys([4.8, 3.3, 2.6, 1.2], "reproduced")
 
     with subtests.test("two coders on NATS and MinIO give the same code"):
         servers = {"nats": nats_server, "minio": minio_server}

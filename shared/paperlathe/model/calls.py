@@ -11,7 +11,7 @@ from paperlathe.model.choice import choose_model
 from paperlathe.model.fitting import Transcript
 from paperlathe.model.live import LiveCall
 from paperlathe.model.profile import profile_of
-from paperlathe.model.recording import REPLAY, open_recording, recorded_name
+from paperlathe.model.recording import REPLAY, recorded_name, recording_for
 from paperlathe.model.reply import CallKey, Reply
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
@@ -36,8 +36,9 @@ class Calls:
         state, name = await self.job.live_state(), await self.model_name(role)
         if await self._stored(key, state):
             return True
-        replayed = name.startswith(REPLAY)
-        return replayed and open_recording(name).find(recorded_name(key, state)) is not None
+        if not name.startswith(REPLAY):
+            return False
+        return (await recording_for(self.job, name)).find(recorded_name(key, state)) is not None
 
     async def model_name(self, role: str) -> str:
         return _model_for(role, await self.job.state(), self.job.settings)
@@ -63,7 +64,7 @@ class Calls:
             return result.text
         name = _model_for(role, state, self.job.settings)
         if name.startswith(REPLAY):
-            playback = open_recording(name)
+            playback = await recording_for(self.job, name)
             result = (playback.reply if run else playback.find)(recorded_name(key, state))
         elif run:
             result = Reply(text=await run())
@@ -82,7 +83,7 @@ class Calls:
         return await self.job.load(Reply, digest) if digest else None
 
     async def _play(self, role: str, key: CallKey, name: str, state: JobState) -> None:
-        reply = open_recording(name).reply(recorded_name(key, state))
+        reply = (await recording_for(self.job, name)).reply(recorded_name(key, state))
         claim = Claim(self.job, key, role, name)
         async with claim.held(0.0) as ours:
             if ours:

@@ -9,7 +9,7 @@ from typing import Annotated
 
 from pydantic import StringConstraints, ValidationError
 
-from paperlathe.demo import DEMO_REPLIES
+from paperlathe.demo import DEMO_MODEL, DEMO_REPLIES, FIRST_DEMO_REPLIES
 from paperlathe.errors import InputError, ModelUnusable, NotRecorded
 from paperlathe.formats import Stored, Value
 from paperlathe.model.reply import CallKey, Reply, ToolCall
@@ -18,7 +18,7 @@ from paperlathe.settings.model import REPLAY as REPLAY
 from paperlathe.state import JobState
 
 MANIFEST = "manifest.json"
-BUNDLED = {"demo": DEMO_REPLIES}
+BUNDLED = {"demo": DEMO_REPLIES, "demo-0.1.0": FIRST_DEMO_REPLIES}
 
 
 class Entry(Value):
@@ -77,6 +77,20 @@ def open_recording(model: str) -> Playback:
         f"{folder / MANIFEST} is not a recording's manifest: {fault}. "
         "Give `replay:demo`, or `replay:` and a folder of exported replies."
     )
+
+
+async def recording_for(job: Job, model: str) -> Playback:
+    """A demo job goes on with the recording that its requirements came from."""
+    if model == DEMO_MODEL:
+        first = open_recording(f"{DEMO_MODEL}-0.1.0")
+        replies = (await job.inheritance()).replies | (await job.state()).replies
+        for call, blob in replies.items():
+            key = CallKey.parse(call)
+            if key.step == "requirements" and (recorded := first.find(key.name)):
+                if (await job.load(Reply, blob)).text == recorded.text:
+                    return first
+                break
+    return open_recording(model)
 
 
 @lru_cache(maxsize=4)
