@@ -42,6 +42,8 @@ OTHER_DATA = FetchedResource(name="d", stands_in="It has 50 rows, and the paper'
     [
         (trial([1.18]), "reproduced", "within the tolerance of 0.062"),
         (trial([1.18, 1.19], seeds=5), "reproduced", "2 of 5 seeds"),
+        (trial([1.12, 1.2, 1.28]), "reproduced", "within"),
+        (trial([1.12, 1.2, 1.28], seeds=5), "not_comparable", "vary too much"),
         (trial([1.3]), "differs", "beyond"),
         (trial([120.0]), "differs", "beyond"),
         (trial([1.2], moved=False), "not_comparable", "control failed"),

@@ -132,7 +132,10 @@ def _rule_on_number(
         f"{'within' if within else 'beyond'} the tolerance of {two_digits(tolerance)}."
     )
     noise, shortfall = _noise(trial, sample), _shortfall(trial)
-    if not shortfall and within and noise <= tolerance:
+    # A match must not be luck. The whole protocol may have a standard error as large as the
+    # tolerance, and a part of its seeds half of that.
+    luck = noise / STANDARD_ERRORS if len(trial.finished) >= trial.experiment.seeds else noise
+    if not shortfall and within and luck <= tolerance:
         return "reproduced", comparison
     missed = not shortfall and distance > max(tolerance, noise + _margin(trial, tolerance))
     if not shortfall and not missed:
