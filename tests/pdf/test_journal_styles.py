@@ -162,3 +162,29 @@ def test_an_arrow_in_pieces_is_one_accent(head, x, command):
     shaft = [("\u20d6", left, 2, 91.3, 10, 0.5) for left in (2, 4, 6, 8)]
     letters = [("h", 0, 6, 100, 10, 7), ("k", 6, 6, 100, 10, 7)]
     assert latex_of(*letters, *shaft, (head, x, 4, 91.3, 10, 2)) == rf"\{command}{{hk}}"
+
+
+def test_tall_rotated_heads_belong_to_their_table(press):
+    press.line("Table 1: What the plots gave.", 235, 180, size=9)
+    heads = ["Weight when dry", "Height at harvest", "Stems per metre"]
+    for y in (188, 256, 290):
+        press.page.draw_line((200, y), (390, y), width=0.5)
+    for column, head in enumerate(heads):
+        x = 280 + 40 * column
+        press.page.insert_text((x + 8, 252), head, fontsize=8.5, fontname="tiro", rotate=90)
+        press.line(f"1{column}.5", x, 270, size=8.5)
+        press.line(f"2{column}.5", x, 284, size=8.5)
+    press.line("Barley", 204, 270, size=8.5)
+    press.line("Wheat", 204, 284, size=8.5)
+    [table] = of_kind(press.read(), "table")
+    assert (table.label, places(table)[21.5]) == ("Table 1", (("Height at harvest",), ("Wheat",)))
+
+
+def test_a_system_in_a_brace_of_many_pieces_is_one_display(press):
+    top, stem, middle, bottom = "\xec\xef\xed\xee"
+    for at, piece in enumerate([top, stem, stem, middle, stem, stem, bottom]):
+        press.page.insert_text((LEFT, 206 + 9 * at), piece, fontsize=10, fontname="symb")
+    for at, name in enumerate("abcd"):
+        press.page.insert_text((LEFT + 12, 207 + 17 * at), f"{name} = {at} + t", fontname="tiit")
+    [equation] = of_kind(press.read(), "equation")
+    assert all(f"{name} = {at} + t" in equation.text for at, name in enumerate("abcd"))

@@ -11,6 +11,7 @@ from paperlathe_ingest.pdf.lines import Line, is_spaced
 from paperlathe_ingest.pdf.listings import is_mono
 from paperlathe_ingest.pdf.maths.symbols import (
     FUNCTIONS,
+    PIECES,
     RELATIONS,
     TAKES_LIMITS,
     is_cjk,
@@ -28,6 +29,8 @@ NUMBER_GAP, TIGHT_NUMBER_GAP = 0.45, 0.15
 """In ems: an equation's number stands this far off, or the least if it is flush with the margin."""
 TALL_SIGN = 1.7
 """In ems: a bracket round several rows is taller, and one in a line of prose is not."""
+BRACKET_SEAM = 0.1
+"""In ems: the pieces of one bracket are closer than this."""
 FAR_NUMBER = 2
 """In ems: a number that stands further from its line is no part of a sentence."""
 SET_IN = 1.5
@@ -112,6 +115,11 @@ def _has_maths(line: Line) -> bool:
     return bool(line.rules) or any(is_maths(sign) or sign.text in RELATIONS for sign in signs)
 
 
+def _has_piece(line: Line) -> bool:
+    """Whether a bracket that is too tall to be one glyph runs through it."""
+    return any(glyph.text in PIECES for glyph in line.glyphs)
+
+
 def _is_display(row: Row, above: Line | None, column: Column, typography: Typography) -> bool:
     body, size = row.body, typography.size
     if not body:
@@ -126,7 +134,8 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     set_off = step > 1.2 * typography.pitch and (not above or body.y_gap(above) > 0.35 * size)
     related = any(glyph.text in RELATIONS or glyph.floats for glyph in body.glyphs)
     # The rows of cases stand over and under the line with the brace, which is thus not set off.
-    if not row.words and any(g.floats and g.height > TALL_SIGN * size for g in body.glyphs):
+    tall = any(glyph.floats and glyph.height > TALL_SIGN * size for glyph in body.glyphs)
+    if not row.words and (tall or _has_piece(body)):
         return True
     if centred and indent > 2.6 * size and set_off:
         return row.wordiness < (0.75 if related else 0.3)
@@ -158,6 +167,8 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
         return gap < 1.3 * size
     indent = row.line.x0 - column.left
     if gap < -0.2 * size and (indent > size or row.wordiness < 0.3):
+        return True
+    if gap < BRACKET_SEAM * size and _has_piece(row.line):
         return True
     if ITEM.match(row.line.plain) and row.words:
         return False

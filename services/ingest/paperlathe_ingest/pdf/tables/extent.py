@@ -1,11 +1,11 @@
 """Finds how far a table reaches, by walking away from its caption a row at a time."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps, turned
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines, levels_of
 from paperlathe_ingest.pdf.sheet import Sheet
 from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP
@@ -41,7 +41,7 @@ HEADING = re.compile(r"[A-Z\d]{1,2}(\.\d+)*\.? [A-Z][a-z]+ [A-Za-z]")
 class Strip(Box):
     """What lies across the zone at one height."""
 
-    kind: Literal["rule", "cells", "line", "prose", "picture"]
+    kind: Literal["rule", "cells", "line", "prose", "picture", "rotated"]
     phrases: list[Line]
 
 
@@ -88,8 +88,25 @@ class Walk:
             strips.append(Strip(*around(level).edges, self._kind(level), level))
         high = (box for box in self.pictures if box.height > SMALLEST_PICTURE * size)
         strips += [Strip(*box.edges, "picture", []) for box in high if is_ahead(box)]
+        heads = self._rotated_heads(is_ahead, rules)
+        strips += [Strip(*box.edges, "rotated", []) for box in heads]
         near = (strip for strip in strips if strip.y_gap(start) < limit)
         return sorted(near, key=start.y_gap)
+
+    def _rotated_heads(self, is_ahead: Callable[[Box], bool], rules: Sequence[Box]) -> list[Box]:
+        """Rows of rotated text with rules over and under them, which a chart's labels lack."""
+        size, rotated = self.sheet.typography.size, self.sheet.ink.rotated
+        glyphs = (turned(glyph, -angle) for angle, some in rotated.items() for glyph in some)
+        rows = [
+            around(turned(glyph, -90) for glyph in row)
+            for row in split_at_gaps((turned(g, 90) for g in glyphs if is_ahead(g)), size / 2)
+        ]
+        return [
+            row
+            for row in rows
+            if row.width > SHORTEST_RULE * size
+            and len({r.y < row.y for r in rules if r.near(row, LOOSE_GAP * size)}) == 2
+        ]
 
     def _kind(self, level: list[Line]) -> Literal["cells", "line", "prose"]:
         line, size = join_lines(level), self.sheet.typography.size
