@@ -7,8 +7,10 @@ import pytest
 
 from paperlathe_ingest.pdf import ocr
 from paperlathe_ingest.pdf.fonts import face_of
+from paperlathe_ingest.pdf.geometry import Box
 from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths.formula import display_latex, read_rows
+from paperlathe_ingest.pdf.tables.pictured import Bitmap
 from tests.pdf.printing import of_kind
 from tests.pdf.test_flow import LEFT, RIGHT, TOP, Press, prose, texts
 
@@ -188,3 +190,39 @@ def test_a_system_in_a_brace_of_many_pieces_is_one_display(press):
         press.page.insert_text((LEFT + 12, 207 + 17 * at), f"{name} = {at} + t", fontname="tiit")
     [equation] = of_kind(press.read(), "equation")
     assert all(f"{name} = {at} + t" in equation.text for at, name in enumerate("abcd"))
+
+
+def test_a_label_with_a_line_in_each_gap_between_loose_rows_is_one_label(press):
+    press.line("Table 1: What the plots gave.", 235, 180, size=9)
+    for y in (188, 204, 248, 292):
+        press.page.draw_line((180, y), (420, y), width=0.5)
+    press.line("Crop", 280, 199, size=8.5)
+    press.line("Weight", 360, 199, size=8.5)
+    for group, (top, soil) in enumerate([(216, "Clay"), (260, "Sand")]):
+        press.line(f"{soil} Field", 184, top + 6.5, size=8.5)
+        press.line("North Farm", 184, top + 19.5, size=8.5)
+        for row, crop in enumerate(["Barley", "Wheat", "Clover"]):
+            press.line(crop, 280, top + 13 * row, size=8.5)
+            press.line(f"{group + 1}{row}.5", 360, top + 13 * row, size=8.5)
+    [table] = of_kind(press.read(), "table")
+    assert places(table)[20.5][1] == ("Sand Field North Farm", "Barley")
+
+
+def test_erasing_beyond_a_bitmaps_edges_touches_only_what_is_on_it():
+    bitmap = Bitmap(bytearray(16), 10, 10, 4, 4)
+    bitmap.erase([Box(-50, 11, 2, 12), Box(30, 11, 40, 12), Box(13, 13, 90, 90)])
+    assert bitmap.pixels == bytes(8) + b"\0\0\xff\xff" * 2
+
+
+def test_boxed_tables_of_outlines_go_whole_to_their_own_captions(press, monkeypatch):
+    monkeypatch.setattr(ocr, "has_engine", lambda: False)
+    for number, top in ((1, 180), (2, 268)):
+        press.line(f"TABLE {number}. What the plots gave.", LEFT, top - 9, size=8)
+        for row in range(4):
+            for column in range(3):
+                x, y = LEFT + 150 * column, top + 15 * row
+                press.page.draw_rect((x, y, x + 150, y + 15), width=0.5)
+                for letter in range(4):
+                    press.page.draw_circle((x + 60 + 5 * letter, y + 6), 2.2, fill=0, width=0)
+    tables = of_kind(press.read(), "table")
+    assert [(t.label, round(t.box[3])) for t in tables] == [("Table 1", 240), ("Table 2", 328)]

@@ -5,19 +5,31 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from paperlathe_ingest.pdf.captions import Caption
-from paperlathe_ingest.pdf.geometry import Box, around
+from paperlathe_ingest.pdf.geometry import Box, around, merge_near
 from paperlathe_ingest.pdf.lines import Line, levels_of
 from paperlathe_ingest.pdf.regions import zone_of
 from paperlathe_ingest.pdf.sheet import Sheet
 from paperlathe_ingest.pdf.tables.columns import WIDEST_SPACE
-from paperlathe_ingest.pdf.tables.extent import BARE_LABEL, CAPTION_GAP, SHORTEST_RULE, Extent, Walk
+from paperlathe_ingest.pdf.tables.extent import (
+    BARE_LABEL,
+    CAPTION_GAP,
+    PADDING,
+    SHORTEST_RULE,
+    Extent,
+    Walk,
+)
 from paperlathe_ingest.pdf.tables.fragments import misalignment
 from paperlathe_ingest.pdf.tables.parts import TITLE
+from paperlathe_ingest.pdf.tables.ruling import WIDE_SHARE
 
 CAPTIONS_AT_ONCE = 4
 """All ways to pair this many captions with tables are tried."""
 LEVEL_TOPS = 1.5
 """In ems: a caption in the margin starts this close to the height at which its table does."""
+FEWEST_OUTLINES = 12
+"""Fewer small drawings are ticks or arrows, and no table's letters."""
+TALLEST_OUTLINE = 1.5
+"""In ems: a higher drawing is no letter."""
 
 
 class Choice(NamedTuple):
@@ -29,15 +41,34 @@ class Choice(NamedTuple):
 def locate_tables(walk: Walk, captions: Sequence[Caption]) -> dict[Caption, Box]:
     """A caption between two tables is often nearer the wrong one, so all are paired together."""
     found: dict[Caption, Box] = {}
+    outlined = _outlined_tables(walk.sheet)
     for start in range(0, len(captions), CAPTIONS_AT_ONCE):
         some = captions[start : start + CAPTIONS_AT_ONCE]
+        taken = list(found.values())
         options = [
-            [None, *(c for c in _choices(walk, caption) if _is_free(c, list(found.values())))]
+            [None, *(c for c in _choices(walk, caption, outlined) if _is_free(c, taken))]
             for caption in some
         ]
         best = max(product(*options), key=_merit)
         found |= {caption: c.extent for caption, c in zip(some, best, strict=True) if c}
     return found
+
+
+def _outlined_tables(sheet: Sheet) -> list[Extent]:
+    """Rules with outlines of letters between them, and no text or larger drawing."""
+    ink, size = sheet.ink, sheet.typography.size
+    if len(ink.drawings) < FEWEST_OUTLINES:
+        return []
+    tables = []
+    for box in merge_near([*sheet.rules, *ink.posts, *ink.drawings], PADDING * size):
+        heights = [mark.height for mark in ink.drawings if box.holds(mark)]
+        if len(heights) < FEWEST_OUTLINES or max(heights) > TALLEST_OUTLINE * size:
+            continue
+        wide = [r for r in sheet.rules if box.holds(r) and r.width > WIDE_SHARE * box.width]
+        closed = wide and box.height - around(wide).height < PADDING * size
+        if closed and not any(box.holds(phrase) for phrase in sheet.phrases):
+            tables.append(Extent(*box.edges, rows=len(wide), ruled=True, drawn=False))
+    return tables
 
 
 def _is_free(choice: Choice, taken: Sequence[Box]) -> bool:
@@ -51,12 +82,18 @@ def _merit(pairing: Sequence[Choice | None]) -> float:
     return sum(choice.merit for choice in chosen) - 0.5 * len({choice.side for choice in chosen})
 
 
-def _choices(walk: Walk, caption: Caption) -> list[Choice]:
+def _choices(walk: Walk, caption: Caption, outlined: Sequence[Extent]) -> list[Choice]:
     size = walk.sheet.typography.size
     found = [
         (extent, "above" if down < 0 else "below", extent.y_gap(caption))
         for down in (-1, 1)
         for extent in walk.extents(caption, _zone(walk, caption, down), down)
+    ]
+    found = [each for each in found if not any(table.holds(each[0]) for table in outlined)]
+    found += [
+        (table, "above" if table.y < caption.y else "below", table.y_gap(caption))
+        for table in outlined
+        if table.x_gap(caption) < 0 and table.y_gap(caption) < CAPTION_GAP * size
     ]
     for region in walk.ruled:
         gap = region.x_gap(caption)

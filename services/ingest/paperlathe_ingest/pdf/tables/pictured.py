@@ -6,7 +6,7 @@ rules are found and erased first, and the texts at each height are given a line 
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from statistics import median
 
 import pymupdf
@@ -19,7 +19,11 @@ from paperlathe_ingest.pdf.tables.reading import Table, read_table
 
 DPI = 400
 DARK = rb"[\x00-\xcf]"
-WHITE = 255
+WHITE = b"\xff"
+LARGEST_SIDE = 20_000
+"""In pixels. Tesseract refuses an image that is not much larger."""
+MOST_TEXTS = 2000
+"""A picture that falls into more parts is a photograph or a plot."""
 # Lengths are in ems of the body type.
 MARGIN = 0.3
 """The outer rules reach less far beyond the table's box."""
@@ -38,20 +42,43 @@ ROW_PITCH, COPY_GAP = 2.0, 2.5
 where numbers stand closer."""
 
 
+@dataclass
+class Bitmap:
+    """Grey pixels. MuPDF's own pixmaps corrupt memory if they are edited beyond their edges."""
+
+    pixels: bytearray
+    left: int
+    top: int
+    width: int
+    height: int
+
+    def rows(self, box: Box) -> list[slice]:
+        """Where the part of the box that lies on it is kept."""
+        x0, x1 = max(int(box.x0) - self.left, 0), min(int(box.x1) - self.left, self.width)
+        y0, y1 = max(int(box.y0) - self.top, 0), min(int(box.y1) - self.top, self.height)
+        return [slice(y * self.width + x0, y * self.width + x1) for y in range(y0, y1) if x0 < x1]
+
+    def erase(self, boxes: list[Box]) -> None:
+        for box in boxes:
+            for row in self.rows(Box(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1)):
+                self.pixels[row] = WHITE * (row.stop - row.start)
+
+
 def read_pictured_table(content: pymupdf.DisplayList, box: Box, page: Ink, size: float) -> Table:
     """`size` is that of the body type."""
     margin = MARGIN * size
     area = Box(box.x0 - margin, box.y0 - margin, box.x1 + margin, box.y1 + margin)
     zoom = min(DPI / 72, ocr.MAX_PIXELS / max(area.width, area.height))
-    image = content.get_pixmap(
+    picture = content.get_pixmap(
         matrix=pymupdf.Matrix(zoom, zoom).prerotate(page.turn),
         clip=turned(area, -page.turn).edges,
         colorspace=pymupdf.csGRAY,
         alpha=False,
     )
-    _erase(image, [_scaled(glyph, zoom) for glyph in page.glyphs if glyph.near(area, 0)])
+    image = Bitmap(bytearray(picture.samples), picture.x, picture.y, picture.w, picture.h)
+    image.erase([_scaled(glyph, zoom) for glyph in page.glyphs if glyph.near(area, 0)])
     rules, posts = _find_lines(image, zoom * size)
-    _erase(image, rules + posts)
+    image.erase(rules + posts)
     ink = Ink(area, _recognise(image, zoom, size), scanned=True)
     ink.rules, ink.posts = ([_scaled(line, 1 / zoom) for line in some] for some in (rules, posts))
     phrases, _ = find_phrases(ink.glyphs, [])
@@ -62,26 +89,21 @@ def _scaled(box: Box, factor: float) -> Box:
     return Box(*(edge * factor for edge in box.edges))
 
 
-def _erase(image: pymupdf.Pixmap, boxes: list[Box]) -> None:
-    for box in boxes:
-        image.clear_with(WHITE, pymupdf.Rect(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1).irect)
-
-
-def _find_lines(image: pymupdf.Pixmap, em: float) -> tuple[list[Box], list[Box]]:
+def _find_lines(image: Bitmap, em: float) -> tuple[list[Box], list[Box]]:
     """The horizontal and the vertical lines, in pixels."""
-    pixels, stride, (left, top, right, bottom) = image.samples, image.stride, image.irect
+    pixels, stride, left, top = image.pixels, image.width, image.left, image.top
     across, down = (
         re.compile(DARK + b"{%d,}" % max(length * em, 1))
         for length in (SHORTEST_RULE, SHORTEST_POST)
     )
     rules = [
         Box(left + run.start(), top + y, left + run.end(), top + y + 1)
-        for y in range(bottom - top)
+        for y in range(image.height)
         for run in across.finditer(pixels[y * stride : (y + 1) * stride])
     ]
     posts = [
         Box(left + x, top + run.start(), left + x + 1, top + run.end())
-        for x in range(right - left)
+        for x in range(image.width)
         for run in down.finditer(pixels[x::stride])
     ]
     return (
@@ -90,26 +112,30 @@ def _find_lines(image: pymupdf.Pixmap, em: float) -> tuple[list[Box], list[Box]]
     )
 
 
-def _recognise(image: pymupdf.Pixmap, zoom: float, size: float) -> list[Glyph]:
+def _recognise(image: Bitmap, zoom: float, size: float) -> list[Glyph]:
     """Copies the texts into evenly spaced lines, reads those, and moves the glyphs back."""
     em = zoom * size
-    levels = cluster(_texts(image, em), lambda text: text.y, ONE_HEIGHT * em)
+    texts = (text for text in _texts(image, em) if text.height < ROW_PITCH * em)
+    levels = cluster(texts, lambda text: text.y, ONE_HEIGHT * em)
     shifts: dict[Box, tuple[int, int]] = {}
     for line, level in enumerate(levels, 1):
         x, down = em, round(ROW_PITCH * em * line - around(level).y)
         for text in left_to_right(level):
             shifts[text] = round(x - text.x0), down
             x += text.width + COPY_GAP * em
-    if not shifts:
+    if not 0 < len(shifts) < MOST_TEXTS:
         return []
     copies = {_moved(text, *shift): shift for text, shift in shifts.items()}
     whole = Box(0, 0, around(copies).x1 + em, around(copies).y1 + em)
-    sheet = pymupdf.Pixmap(pymupdf.csGRAY, pymupdf.Rect(whole.edges).irect, False)
-    sheet.clear_with(WHITE)
-    for text, (right, down) in shifts.items():
-        sheet.set_origin(-right, -down)
-        sheet.copy(image, pymupdf.IRect(text.edges))
-    read = ocr.recognise_rows(sheet, zoom, _scaled(whole, 1 / zoom))
+    width, height = int(whole.width), int(whole.height)
+    if max(width, height) > LARGEST_SIDE:
+        return []
+    sheet = Bitmap(bytearray(WHITE * width * height), 0, 0, width, height)
+    for text, copy in zip(shifts, copies, strict=True):
+        for source, target in zip(image.rows(text), sheet.rows(copy), strict=False):
+            sheet.pixels[target] = image.pixels[source]
+    shown = pymupdf.Pixmap(pymupdf.csGRAY, width, height, bytes(sheet.pixels), False)
+    read = ocr.recognise_rows(shown, zoom, _scaled(whole, 1 / zoom))
     glyphs = []
     for copy, (right, down) in copies.items():
         place = _scaled(copy, 1 / zoom)
@@ -125,9 +151,9 @@ def _moved(box: Box, right: float, down: float) -> Box:
     return Box(box.x0 + right, box.y0 + down, box.x1 + right, box.y1 + down)
 
 
-def _texts(image: pymupdf.Pixmap, em: float) -> Iterator[Box]:
+def _texts(image: Bitmap, em: float) -> Iterator[Box]:
     """The box of each line of each cell, found by cutting along white space."""
-    pixels, stride, dark = image.samples, image.stride, re.compile(DARK).search
+    pixels, stride, dark = image.pixels, image.width, re.compile(DARK).search
     waiting = [(0, 0, image.width, image.height)]
     while waiting:
         x0, y0, x1, y1 = whole = waiting.pop()
@@ -140,8 +166,9 @@ def _texts(image: pymupdf.Pixmap, em: float) -> Iterator[Box]:
                     waiting.append((left, top, right, bottom))
                 else:
                     # The pale edges of the letters come along.
-                    x, y = image.x, image.y
-                    yield Box(x + left - 1, y + top - 1, x + right + 1, y + bottom + 1)
+                    right, bottom = min(right + 1, image.width), min(bottom + 1, image.height)
+                    text = Box(max(left - 1, 0), max(top - 1, 0), right, bottom)
+                    yield _moved(text, image.left, image.top)
 
 
 def _spans(places: list[int], gap: float, shortest: float) -> list[tuple[int, int]]:

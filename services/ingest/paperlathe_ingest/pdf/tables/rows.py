@@ -162,7 +162,9 @@ class Groups:
             wrapped = (
                 (close or sparse) if runs_on(upper, cell) else (sparse and is_lowered(upper, cell))
             )
-            if near and (between or inner or (named and wrapped)):
+            # Two labels between rows have two rows each, so they cannot share one.
+            shared = between and upper.bottom == cell.top and not cell.rotated
+            if shared or (near and (between or inner or (named and wrapped))):
                 add_below(joined[-1], cell)
             else:
                 joined.append(cell)
