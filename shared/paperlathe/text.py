@@ -5,6 +5,8 @@ import unicodedata
 
 _SELF_EVIDENT = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 """Valid Unicode outranks a declaration, which an editor leaves as it is when it saves."""
+_MISTAKEN_FOR_ASCII = ("utf-7", "hz")
+"""Mail encodings, in which `+LoRAv2Ft` or LaTeX's `~{12~}` would be Chinese."""
 _SAMPLE = 1 << 16
 _NEVER_IN_TEXT = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ufffd]")
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -29,6 +31,7 @@ def encoding_of(data: bytes, declared: str | None = None) -> str:
         data,
         max_bytes=len(data) or 1,
         include_encodings=candidates,
+        exclude_encodings=_MISTAKEN_FOR_ASCII,
         prefer_superset=True,
         no_match_encoding="utf-8",
     )

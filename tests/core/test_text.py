@@ -39,6 +39,12 @@ def test_one_stray_byte_does_not_garble_text_that_is_declared_as_utf8():
     assert decode(CHINESE.encode() + b"\x92 more", "utf8").startswith(CHINESE)
 
 
+@pytest.mark.parametrize("text", ["A +LoRAv2Ft 3.1", "x = a+bcdEfgHi-1\n", "See Fig.~{12~}\n"])
+@pytest.mark.parametrize("declared", [None, "utf-8", "utf-7"])
+def test_ascii_that_looks_like_a_mail_encoding_stays_as_it_is(text, declared):
+    assert decode(text.encode(), declared) == text
+
+
 def test_an_accent_far_into_a_long_file_counts():
     assert decode(("word " * 60_000 + WESTERN).encode()).endswith(WESTERN)
 
