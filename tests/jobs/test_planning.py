@@ -5,6 +5,7 @@ import pytest
 from paperlathe.events import PlanDecided
 from paperlathe.model.recording import Entry, Recording
 from paperlathe.runtime.job import Backends
+from paperlathe_planner.first_rules import stated_by_first_rules
 from paperlathe_planner.planning import make_plan
 from tests.support.model_server import Reply
 from tests.support.pipeline import ended, running, submit, until
@@ -102,6 +103,26 @@ async def test_a_recording_is_judged_by_the_rules_it_was_made_under(
     paper = f"{script.paper}{SETTINGS}\nWe train for $2^{{14}}$ steps.\n"
     _, plan = await plan_of(paper, scripted.model_copy(update={"model": f"replay:{tmp_path}"}))
     assert [(r.text, r.value) for r in plan.requirements[2:]] == expected
+
+
+async def test_stricter_rules_do_not_undo_a_plan_that_is_paid_for(
+    scripted, script, model_server, monkeypatch
+):
+    first = script.requirements
+    first["requirements"].append({**MASK, "quote": "2^{14}", "value": 14})
+    script.overrides["requirements/part1"] = first
+    script.overrides["plan/outline"] = planned(script, "R3")
+    paper = f"{script.paper}\nWe train for $2^{{14}}$ steps.\n"
+    async with running(scripted, PLANNING) as backends:
+        with monkeypatch.context() as first_release:
+            first_release.setattr(
+                "paperlathe_planner.grounding.states",
+                lambda quote, value, in_any_unit: stated_by_first_rules(quote, value),
+            )
+            job = await submit(backends, paper, review=True)
+            state = await until(job, lambda state: state.proposal)
+        assert await make_plan(job) == await job.load_plan(state.plan)
+    assert [each.step for each in model_server.requests] == ["requirements", "plan"]
 
 
 async def test_an_equation_that_the_model_keeps_passing_over_is_required(plan_of, script, asked):

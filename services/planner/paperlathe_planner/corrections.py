@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from paperlathe.document import Block
 from paperlathe.errors import BadReply
 from paperlathe.model import CutOff, Model, Part, Prompt, Templates, TooLong
+from paperlathe.model.reply import CallKey
 from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import CONTEXT, crops_of, with_ids
 from paperlathe.runtime.job import Job
@@ -39,7 +40,7 @@ class Corrector:
                     older = None
             if grounding.is_complete or not rounds_left:
                 break
-            if not await self.model.can_ask(ROLE, purpose):
+            if not await self._may_correct(purpose):
                 break
             try:
                 prompt = await self._prompt(grounding, unreadable)
@@ -57,11 +58,19 @@ class Corrector:
     ) -> tuple[Grounding, str]:
         """The rules that the stored replies were made under, and the purpose to go on with."""
         if older.is_complete:
-            return current if await self.model.can_ask(ROLE, purpose) else older, purpose
+            return current if await self._may_correct(purpose) else older, purpose
         if await self.model.has_reply(ROLE, purpose):
             return older, purpose
         # Under the same purpose, the next reply would later be taken for an older job's.
         return current, f"{purpose}-corrected"
+
+    async def _may_correct(self, purpose: str) -> bool:
+        """A new correction would change the requirements that a stored plan was written for."""
+        if await self.model.has_reply(ROLE, purpose):
+            return True
+        calls = [*(await self.job.state()).replies, *(await self.job.inheritance()).replies]
+        planned = any(CallKey.parse(call).step == "plan" for call in calls)
+        return not (planned or await self.model.is_replayed(ROLE))
 
     async def _prompt(self, grounding: Grounding, unreadable: str) -> Prompt:
         blocks = grounding.passages_to_correct()

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from functools import partial
 
 from paperlathe.document import Block, Document
-from paperlathe.errors import BadReply, BudgetSpent
+from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
 from paperlathe.events import Transcribed
 from paperlathe.formats import identity_of
 from paperlathe.model import Model, Part, Prompt, TooLong
@@ -59,7 +59,7 @@ async def _has_begun_planning(job: Job) -> bool:
 
 async def _ask(job: Job, number: int, blocks: Sequence[Block]) -> dict[str, Block]:
     model, purpose = Model(job, STEP, identity_of(blocks)), f"batch{number}"
-    if not (await model.can_see(ROLE) and await model.can_ask(ROLE, purpose)):
+    if not await model.can_see(ROLE):
         return {}
     await job.progress(STEP, "Transcribing what the reader was unsure of")
     # The reader's own text is withheld: a model that saw no picture could hand it back as its own.
@@ -71,6 +71,8 @@ async def _ask(job: Job, number: int, blocks: Sequence[Block]) -> dict[str, Bloc
     prompt = Prompt(PROMPTS.render("transcribe"), parts)
     try:
         found = await model.ask(ROLE, purpose, prompt, partial(read_transcripts, blocks), tries=2)
+    except NotRecorded:
+        return {}
     except (BadReply, BudgetSpent, TooLong) as error:
         await job.warn(f"Some doubtful blocks were not transcribed, and stand as read. {error}")
         return {}

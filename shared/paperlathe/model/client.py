@@ -103,10 +103,9 @@ class Model:
         """Whether the purpose's next call was already answered, in the log or in a recording."""
         return await self._calls.is_answered(role, purpose)
 
-    async def can_ask(self, role: str, purpose: str) -> bool:
-        """False only when a recording is replayed that lacks the purpose's next call."""
-        replayed = (await self._calls.model_name(role)).startswith(REPLAY)
-        return not replayed or await self.has_reply(role, purpose)
+    async def is_replayed(self, role: str) -> bool:
+        """Whether a recording answers. A call that it lacks raises `NotRecorded`."""
+        return (await self._calls.model_name(role)).startswith(REPLAY)
 
     async def can_see(self, role: str) -> bool:
         """False if the model is listed as taking no pictures, or has refused them."""
