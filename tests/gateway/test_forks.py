@@ -135,3 +135,11 @@ def test_a_fork_that_cannot_be_is_refused(gateway):
             gateway.client.fork(job, **asked)
     assert len(list(gateway.client.jobs())) == 2
     assert gateway.http.post(f"/v1/jobs/{job}/fork").json()["parent"] == job
+
+
+@pytest.mark.parametrize(("start", "kept"), [("code", True), ("plan", True), ("ingest", False)])
+def test_transcripts_are_kept_for_as_long_as_the_document(gateway, start, kept):
+    job = staging.planned(gateway)
+    staging.call(gateway, job, "transcribe")
+    gateway.client.cancel(job)
+    assert ("transcribe" in inherited(gateway, gateway.client.fork(job, start).id)[1]) == kept
