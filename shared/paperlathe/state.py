@@ -58,16 +58,16 @@ class JobState:
     calls: dict[int, ev.ModelCalled] = field(default_factory=dict)
     replies: dict[str, str] = field(default_factory=dict)
     """The first reply stored for each call of a model or an outside tool."""
+    faults: dict[str, int] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+    finished: ev.Finished | None = None
+    deleted: bool = False
     slices: dict[int, ev.ComputeReserved] = field(default_factory=dict)
     settled_slices: dict[int, float] = field(default_factory=dict)
     """The seconds that were used of each."""
     run_progress: dict[str, ev.RunProgressed] = field(default_factory=dict)
     """By step, the latest."""
     cancelled_runs: list[str] = field(default_factory=list)
-    faults: dict[str, int] = field(default_factory=dict)
-    warnings: list[str] = field(default_factory=list)
-    finished: ev.Finished | None = None
-    deleted: bool = False
 
     @property
     def exists(self) -> bool:
