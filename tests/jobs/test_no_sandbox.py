@@ -58,3 +58,16 @@ async def test_in_a_cluster_the_coder_is_asked(
         async with running(settings, ["coder"]):
             result = await ended(job)
     assert "no working sandbox" in result.state.finished.error and model_server.requests == []
+
+
+async def test_in_a_cluster_planning_goes_on_once_a_coder_answers(
+    cluster_settings, scripted, script, model_server
+):
+    settings = with_model(cluster_settings, model_server)
+    async with running(settings, ["ingest", "segmenter", "miner", "planner"]) as backends:
+        job = await submit(backends, script.paper, review=True)
+        await until(job, lambda state: "sandbox" in state.ready)
+        assert model_server.requests == []
+        async with running(settings, ["coder"]):
+            state = await until(job, lambda state: state.proposal)
+    assert (state.done["sandbox"].status, state.status) == ("ok", "awaiting_review")

@@ -148,6 +148,14 @@ async def test_experiments_are_steered_over_http(gateway, tmp_path):
     assert gateway.state(job).cancelled_runs == [run.id]
 
 
+async def test_a_licence_reaches_the_job_and_an_unknown_one_is_refused(gateway):
+    async with over_http(gateway) as call:
+        job = await call("start_job", text="y = 2x", license="MIT", allow_unchecked=True)
+        assert "Apache-2.0" in await call.refusal("start_job", text="y = 2x", license="Mine")
+    options = gateway.client.job(job["id"]).options
+    assert (options.license, options.allow_unchecked) == ("MIT", True)
+
+
 async def test_one_owner_cannot_reach_another_s_job(gateway):
     job = staging.planned(gateway, review=True)
     others = {"query": "y", "name": "b1", "path": "a.py", "decision": "approve", "step": "a"}

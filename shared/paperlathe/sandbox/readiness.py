@@ -23,6 +23,7 @@ async def require_sandbox(settings: Settings, options: JobOptions) -> None:
     raise InputError(
         "There is no working sandbox, so no code could be run or verified, and the job stopped "
         f"instead of paying for it. {' '.join(f'{each.name}: {each.reason}.' for each in tried)} "
-        "Install bubblewrap or use Linux 5.13 or later, and resume the job. To get code that was "
-        "never run, pass --allow-unchecked or set PAPERLATHE_ALLOW_UNCHECKED=true."
+        "Install bubblewrap or use Linux 5.13 or later, then start the job again or fork it. To "
+        "get code that was never run, pass --allow-unchecked or set "
+        "PAPERLATHE_ALLOW_UNCHECKED=true."
     )
