@@ -113,5 +113,5 @@ def _printed(value: float, text: str) -> str:
     for power in (0, 2, -2, 3, -3, 6, -6, 9, -9):
         for digits, number in numbers.items():
             if math.isclose(number, abs(value) * 10.0**power):
-                return digits
+                return str(digits)
     return ""
