@@ -9,8 +9,9 @@ from pathlib import Path
 from paperlathe import Client
 from paperlathe.demo import DEMO_PAPER
 from tests.cluster.scripted import bench_settings, submit
-from tests.gateway.fuzzing import fuzz
+from tests.gateway.fuzzing import experiment_targets, fuzz
 from tests.support.cluster import Cluster
+from tests.support.gateway import Gateway
 from tests.support.model_server import ModelServer
 from tests.support.scripted_job import ScriptedJob
 
@@ -19,7 +20,7 @@ SPARES = 5
 EXAMPLES, FREE_EXAMPLES = 50, 20
 
 
-def stage(cluster, client):
+def stage(cluster, client, folder):
     """Have the services make jobs for every route to work on, and then stop the services."""
     done, printed = submit(client), client.submit(DEMO_PAPER, kind="read").id
     waiting = [submit(client, review=True) for _ in range(SPARES)]
@@ -31,8 +32,10 @@ def stage(cluster, client):
         if worker.name != "gateway":
             worker.kill()
     block = next(block.id for block in client.document(printed).blocks if block.crop)
-    return {
-        "*": [{"id": done, "path": "README.md"}],
+    with Gateway(cluster.settings, token=TOKEN) as gateway:
+        experiments = experiment_targets(gateway, folder)
+    return experiments | {
+        "*": [{"id": done, "path": "README.md", "requirement": "R1"}],
         "read_crop": [{"id": printed, "block": block}],
         "decide_plan": [{"id": job} for job in waiting],
         "cancel_job": [{"id": submit(client)} for _ in range(SPARES)],
@@ -47,7 +50,8 @@ def main():
         Cluster(name, tokens=f"ann:{TOKEN}", **bench_settings(model)) as cluster,
         Client(cluster.url, TOKEN) as client,
     ):
-        url, folder, targets = cluster.url, Path(name) / "fuzzing", stage(cluster, client)
+        url, folder = cluster.url, Path(name) / "fuzzing"
+        targets = stage(cluster, client, Path(name))
         start = time.monotonic()
         runs = [
             fuzz(url, TOKEN, folder, targets, "examples,coverage,fuzzing", EXAMPLES),

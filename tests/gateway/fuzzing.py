@@ -7,12 +7,17 @@ import json
 import os
 import subprocess
 import sys
+import zipfile
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from xml.etree import ElementTree
 
 import httpx
+
+from paperlathe import events as ev
+from tests.gateway import staging
+from tests.support.results import PLAN
 
 CHECKS = [
     "not_a_server_error",
@@ -40,9 +45,28 @@ class Fuzzed:
         ]
 
 
+def experiment_targets(gateway, folder):
+    """Targets for the operations that need a plan with experiments."""
+    coded, running = staging.with_experiments(gateway), staging.with_experiments(gateway)
+    staging.run(gateway, coded, "integrate", "audit-reproduce")
+    gateway.client.cancel(coded)
+    gateway.publish(running, ev.RunReady(step=staging.step("run-a")))
+    archive = folder / "repository.zip"
+    with zipfile.ZipFile(archive, "w") as packed:
+        packed.writestr("paperlathe-plan.json", PLAN.model_dump_json())
+        packed.writestr("src/nets/reproduce.py", "x = 1")
+    return {
+        "reproduce": [{"id": coded}],
+        "cancel_run": [{"id": running, "step": "run-a"}],
+        # Once that archive is accepted, the bodies are Schemathesis's own.
+        "submit_repository": [{"repository": str(archive)}, {}],
+    }
+
+
 def fuzz(url, token, folder, targets, phases, examples):
     """`targets` has lists of path parameters, by operation id or `*`.
 
+    The key `repository` is no parameter: it names an archive to send as the body.
     An operation moves on to the next of its list after each success, and stays with the last.
     """
     folder.mkdir(exist_ok=True)

@@ -22,6 +22,8 @@ def before_call(context, case, kwargs):
     if targets := _targets(case):
         wanted = {name: v for name, v in targets[0].items() if f"{{{name}}}" in case.path}
         case.path_parameters = {**(case.path_parameters or {}), **wanted}
+        if archive := targets[0].get("repository"):
+            case.body, case.query = {"repository": Path(archive).read_bytes()}, {}
     elif _name(case) == "read_events":
         # The job may be one that nothing works on, whose stream would never end.
         case.query = {"follow": "false"}

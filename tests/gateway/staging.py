@@ -9,6 +9,7 @@ from paperlathe.mining import Findings
 from paperlathe.model.reply import Reply
 from paperlathe.plan import CodePlan, Module, Passage, Project, Requirement
 from paperlathe.request import JobOptions
+from tests.support import results
 
 PNG = b"\x89PNG\r\n\x1a\n picture"
 PLAN = CodePlan(
@@ -44,6 +45,13 @@ def planned(gateway, review=False, **options):
     call(gateway, job, "requirements")
     call(gateway, job, "plan")
     propose(gateway, job, 1, review)
+    return job
+
+
+def with_experiments(gateway, **options):
+    job = mined(gateway, **options)
+    plan = gateway.put(job, results.PLAN)
+    gateway.publish(job, ev.PlanProposed(round=1, plan=plan, experiments=1))
     return job
 
 

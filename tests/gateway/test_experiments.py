@@ -9,14 +9,8 @@ from paperlathe import events as ev
 from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.reproduction.runs import GivenRepository
 from paperlathe.request import JobOptions
-from tests.gateway.staging import mined, planned, run, step
+from tests.gateway.staging import planned, run, step, with_experiments
 from tests.support.results import PLAN
-
-
-def with_experiments(gateway, **options):
-    job = mined(gateway, **options)
-    gateway.publish(job, ev.PlanProposed(round=1, plan=gateway.put(job, PLAN), experiments=1))
-    return job
 
 
 def test_compute_past_the_ceiling_is_refused_by_name(open_gateway):

@@ -2,16 +2,18 @@ import pytest
 from pydantic import SecretStr
 
 from paperlathe import events as ev
-from paperlathe.report import Report
+from paperlathe.report import Report, TracedRequirement
 from tests.gateway import staging
-from tests.gateway.fuzzing import fuzz
+from tests.gateway.fuzzing import experiment_targets, fuzz
 from tests.support.gateway import Gateway
 
 
 def packaged(gateway):
     job = staging.planned(gateway)
     staging.run(gateway, job, "write-a")
-    report = Report(title="L", outcome="complete", usage=gateway.state(job).usage)
+    traced = TracedRequirement(**dict(staging.PLAN.requirements[0]), status="implemented")
+    usage = gateway.state(job).usage
+    report = Report(title="L", outcome="complete", usage=usage, requirements=[traced])
     files = {"repo/a.py": b"x = 1\n", "repo/REPORT.md": b"# L", "report.html": b"<p>L</p>"}
     staging.finish(gateway, job, files | {"report.json": report.model_dump_json().encode()})
     return job
@@ -31,14 +33,15 @@ def test_schemathesis_reaches_every_operation_and_finds_no_fault(backend, reques
     settings = request.getfixturevalue(backend).model_copy(update=changes)
     with Gateway(settings, token="token") as gateway:
         ended = [
-            {"id": make(gateway), "path": "a.py", "block": "b1"} for make in (stopped, packaged)
+            {"id": make(gateway), "path": "a.py", "block": "b1", "requirement": "R1"}
+            for make in (stopped, packaged)
         ]
         targets = {
             "*": ended,
             "decide_plan": [{"id": staging.planned(gateway, review=True)} for _ in range(2)],
             "cancel_job": [{"id": gateway.client.submit(text="x").id}],
             "delete_job": [{"id": gateway.client.submit(text="x").id}],
-        }
+        } | experiment_targets(gateway, tmp_path)
         fuzzed = fuzz(gateway.url, "token", tmp_path / "fuzzing", targets, "examples,fuzzing", 5)
     assert not fuzzed.faults, fuzzed.output
     assert fuzzed.answers
