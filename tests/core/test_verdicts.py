@@ -105,3 +105,10 @@ def test_a_tolerance_never_admits_the_baseline_nor_grows_with_our_noise(ours, th
     assert tolerance_of(ahead, [behind], seeds) < theirs / 100
     spread = ahead.model_copy(update={"spread": 0.3, "spread_kind": "standard_error"})
     assert tolerance_of(spread, [], seeds, noise) <= tolerance_of(spread, [], seeds)
+
+
+@pytest.mark.parametrize("spread", [None, 1.0])
+def test_a_reversed_ordering_reproduces_neither_side(spread):
+    claims = [claim("85.0", beats=["C2"], spread=spread), claim("84.5", "C2", spread=spread)]
+    judged = judge_claims(claims, [trial([84.5] * 3), trial([85.0] * 3, "C2")])
+    assert [each.verdict for each in judged] == ["differs", "differs"]

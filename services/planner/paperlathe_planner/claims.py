@@ -13,7 +13,7 @@ from paperlathe.errors import BadReply
 from paperlathe.plan import Claim, Passage, TableCell
 from paperlathe.retrieval.quotes import restore_backslashes
 
-NUMBER = re.compile(r"[-−–]?(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|[-−–]?\.\d+")
+NUMBER = re.compile(r"[-−–]?(?<![A-Za-z\d])(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)")
 SAME_NAME = 85
 """Out of 100. A model copies a head without its markup, or a label without its citation."""
 
@@ -109,7 +109,9 @@ def _resembles(names: Sequence[str], path: Sequence[str]) -> bool:
 
 def _printed(value: float, text: str) -> str:
     """The digits that give the value, perhaps in another unit; empty if words give it."""
-    numbers = {each: abs(float(re.sub(r"[,−–]", "", each))) for each in NUMBER.findall(text)}
+    # "Table 2 gives 2.00" prints the value with two decimals.
+    found = sorted(NUMBER.findall(text), key=lambda each: -len(each.partition(".")[2]))
+    numbers = {each: abs(float(re.sub(r"[,−–]", "", each))) for each in found}
     for power in (0, 2, -2, 3, -3, 6, -6, 9, -9):
         for digits, number in numbers.items():
             if math.isclose(number, abs(value) * 10.0**power):

@@ -16,15 +16,16 @@ INTERVAL_WIDTH = 1.96
 
 
 def tolerance_of(
-    claim: Claim, baselines: Sequence[Claim], seeds: int, deviation: float | None = None
+    claim: Claim, rivals: Sequence[Claim], seeds: int, deviation: float | None = None
 ) -> float:
     """The paper and the planned number of seeds fix it, before any run.
 
+    `rivals` are the claims that it beats or is beaten by. It reaches at most half way to each.
     `deviation`, that of our own runs, can only narrow it. Papers mislabel their spreads, and a
     deviation that is taken for a standard error would let almost any result pass.
     """
     wanted = max(default_tolerance(claim), _from_spread(claim, seeds, deviation))
-    gaps = [abs(each.value - claim.value) for each in baselines if separates(claim, each)]
+    gaps = [abs(each.value - claim.value) for each in rivals if each.value != claim.value]
     return min([wanted, *(gap / 2 for gap in gaps)])
 
 
@@ -42,15 +43,6 @@ def rounding_of(claim: Claim) -> float:
     if not match or not printed:
         return 0.0
     return 0.5 * 10.0 ** -len(match[1] or match[2] or "") * abs(claim.value) / printed
-
-
-def separates(claim: Claim, baseline: Claim) -> bool:
-    """Whether the paper's own figures show the claim to be ahead of the baseline.
-
-    The spread is read as a deviation, the reading that separates the most.
-    """
-    noise = STANDARD_ERRORS * (claim.spread or 0.0) * math.sqrt(2 / (claim.paper_runs or 1))
-    return abs(baseline.value - claim.value) > noise
 
 
 def _from_spread(claim: Claim, seeds: int, observed: float | None) -> float:

@@ -49,9 +49,9 @@ def _judge(claim: Claim, claims: Sequence[Claim], measuring: Mapping[str, Trial]
         reason = claim.not_run or "No experiment in the plan measures it."
         return MeasuredClaim.model_validate(dict(claim) | {"reason": reason, "not_run": reason})
     sample = trial.sample(claim.id)
-    baselines = [each for each in claims if each.id in claim.beats]
+    rivals = [each for each in claims if each.id in claim.beats or claim.id in each.beats]
     deviation = sample.deviation if sample else None
-    tolerance = tolerance_of(claim, baselines, trial.experiment.seeds, deviation)
+    tolerance = tolerance_of(claim, rivals, trial.experiment.seeds, deviation)
     if sample is None:
         verdict, reason = _not_run(trial)
     elif flaw := next(_flaws(claim, trial), None):

@@ -1,10 +1,11 @@
 """What a diagnosis may not change, so that it mends bugs and never tunes towards a number."""
 
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from paperlathe.plan import CodePlan
+from paperlathe.reproduction.trial import Trial
 from paperlathe_coder.evidence import Files, locate
 
 NEVER = ("hyperparameter",)
@@ -13,23 +14,19 @@ ONLY_FOR_A_FAULT = ("metric", "data", "experiment")
 
 
 def forbidden_changes(
-    plan: CodePlan, before: Files, after: Files, *, mends_fault: bool
+    plan: CodePlan, before: Files, after: Files, trials: Sequence[Trial]
 ) -> list[str]:
-    return [
-        *_changed_requirements(
-            plan, before, after, NEVER + (() if mends_fault else ONLY_FOR_A_FAULT)
-        ),
-        *_changed_settings(before, after),
-    ]
-
-
-def _changed_requirements(
-    plan: CodePlan, before: Files, after: Files, kinds: tuple[str, ...]
-) -> Iterator[str]:
+    """`trials` are those that broke or missed."""
+    broke = {id for each in trials if each.has_fault for id in each.experiment.requirements}
+    missed = {id for each in trials if not each.has_fault for id in each.experiment.requirements}
     old, new = _marked_text(before), _marked_text(after)
-    for each in plan.requirements:
-        if each.kind in kinds and old.get(each.id) != new.get(each.id):
-            yield f"You may not change the code of {each.id}, the paper's {each.kind}. Put it back."
+    faults = [
+        f"You may not change the code of {each.id}, the paper's {each.kind}. Put it back."
+        for each in plan.requirements
+        if each.kind in NEVER or (each.kind in ONLY_FOR_A_FAULT and each.id not in broke - missed)
+        if old.get(each.id) != new.get(each.id)
+    ]
+    return [*faults, *_changed_settings(before, after)]
 
 
 def _marked_text(files: Files) -> dict[str, list[list[bytes]]]:
@@ -50,7 +47,10 @@ def _changed_settings(before: Files, after: Files) -> Iterator[str]:
             )
         except ValueError:
             continue
-        if changed := [".".join(key) for key in old if old[key] != new.get(key)]:
+        # A new key of an old name would override that setting for some experiment or scale.
+        names = {key[-1] for key in old}
+        keys = (key for key in old | new if key[-1] in names)
+        if changed := [".".join(key) for key in keys if old.get(key) != new.get(key)]:
             yield f"You may not change {', '.join(changed)} in {path}: that would be tuning."
 
 

@@ -101,8 +101,8 @@ def _doubts(experiment: Experiment, traced: Sequence[TracedRequirement]) -> Iter
             yield f"It rests on {each.id}, which is {each.status}, so the method may be wrong."
         elif "second_reading" in failed:
             yield f"It rests on {each.id}, whose code differs from a second reading of the paper."
-        elif "run_by_program" in failed and each.kind in ("data", "algorithm"):
-            yield f"The program does not use the code of {each.id}, the paper's {each.kind}."
+        elif "run_by_program" in failed:
+            yield f"It rests on {each.id}, but the program was not seen to use that code or value."
 
 
 def _attempts(history: History) -> Iterator[Attempt]:

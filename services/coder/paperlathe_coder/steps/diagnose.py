@@ -96,10 +96,10 @@ class _Inquiry:
                 self._choose(section)
             else:
                 apply_edit(section, self.tools)
-        files, mends_fault = self.tools.draft.files, any(each.has_fault for each in self.trials)
+        files = self.tools.draft.files
         if files == context.files:
             return None
-        if faults := forbidden_changes(context.plan, context.files, files, mends_fault=mends_fault):
+        if faults := forbidden_changes(context.plan, context.files, files, self.trials):
             raise BadReply("\n".join(faults))
         checks = await run_checks(context, files)
         if (
