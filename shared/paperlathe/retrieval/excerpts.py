@@ -9,6 +9,7 @@ from paperlathe.retrieval.passages import Passages
 from paperlathe.runtime.job import Job
 
 MAX_CROPS = 12
+TRUST = " Where a picture differs from the text, the picture is right."
 CITED, CONTEXT = 20, 40
 """How soon each is dropped from a prompt that is too long."""
 
@@ -58,10 +59,6 @@ async def crops_of(job: Job, blocks: Iterable[Block], drop: int) -> list[Part]:
     ranked = sorted(blocks, key=lambda block: not block.doubtful)
     crops = [(block.id, block.crop) for block in ranked if block.crop][:MAX_CROPS]
     return [
-        Part(
-            f"[{block_id}] as printed. Where it differs from the text, the picture is right.",
-            images=(await job.get(crop),),
-            drop=drop,
-        )
-        for block_id, crop in crops
+        Part(f"[{id}] as printed.{'' if at else TRUST}", images=(await job.get(crop),), drop=drop)
+        for at, (id, crop) in enumerate(crops)
     ]
