@@ -16,6 +16,12 @@ def scripted(settings, model_server, script):
 
 
 @pytest.fixture
+def few_mutants(scripted):
+    """Quicker settings, for a test that is not about the evidence for requirements."""
+    return scripted.model_copy(update={"mutants": 1, "wider_mutants": 0})
+
+
+@pytest.fixture
 def asked(model_server):
     """The requests made for a `step/purpose`, or any that begins so."""
     return lambda call: [

@@ -61,7 +61,7 @@ async def test_a_repository_is_ready_to_publish(scripted, script, tmp_path):
     assert b"the lines contributors" in wheel.read("lines-0.1.0.dist-info/licenses/LICENSE")
 
 
-async def test_the_readme_promises_no_command_that_fails(scripted, script):
+async def test_the_readme_promises_no_command_that_fails(few_mutants, script):
     needy = REPRODUCE.format(n=2).replace(
         "    config =", "    args.quick or parser.error('give --data DIR')\n    config ="
     )
@@ -70,7 +70,7 @@ async def test_the_readme_promises_no_command_that_fails(scripted, script):
     )
     usage = "```sh\npython -c 'from lines.m1 import curve'\n```"
     script.overrides["plan/outline"] = script.plan(script.outline | {"usage": usage})
-    result = await run_job(scripted, script.paper)
+    result = await run_job(few_mutants, script.paper)
     readme = result.text("README.md")
     assert "give --data DIR" in readme and "./reproduce.sh\n" not in readme
     assert "curve" not in readme and "cannot import name 'curve'" in result.report.warnings[-1]

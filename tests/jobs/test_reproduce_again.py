@@ -35,16 +35,15 @@ def run_elsewhere(repository, *arguments):
     subprocess.run(command, cwd=repository, env=os.environ | {"PYTHONPATH": "src"}, check=True)
 
 
-def test_results_are_reproduced_from_a_job_and_from_its_folder(scripted, script, tmp_path):
-    scripted = scripted.model_copy(update={"mutants": 1, "wider_mutants": 0})
+def test_results_are_reproduced_from_a_job_and_from_its_folder(few_mutants, script, tmp_path):
     data = {"numbers": tmp_path / "mine.csv"}
     data["numbers"].write_text(NUMBERS)
     (tmp_path / "other.csv").write_text("2\n2\n4\n4\n")
-    with Gateway(scripted, services()) as gateway:
+    with Gateway(few_mutants, services()) as gateway:
         first = gateway.client.submit(("paper.md", script.paper.encode()))
         assert verdicts(finished(gateway.client, first)) == ["not_run", "not_run"]
 
-    no_model = scripted.model_copy(update={"model": None, "api_base": None, "api_key": None})
+    no_model = few_mutants.model_copy(update={"model": None, "api_base": None, "api_key": None})
     with Gateway(no_model, services()) as gateway:
         client = gateway.client
         with pytest.raises(InputError, match="that --data takes are: numbers"):

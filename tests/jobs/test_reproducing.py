@@ -17,12 +17,12 @@ def script(model_server):
 
 
 @pytest.fixture
-def reproduce(scripted, script, tmp_path):
-    def reproduce(old="", new="", numbers=NUMBERS):
+def reproduce(few_mutants, script, tmp_path):
+    def reproduce(old="", new="", numbers=NUMBERS, settings=few_mutants):
         assert old in REPRODUCE
         script.reproduce = REPRODUCE.replace(old, new) if old else REPRODUCE
         (tmp_path / "mine.csv").write_text(numbers)
-        with Gateway(scripted, services()) as gateway:
+        with Gateway(settings, services()) as gateway:
             client, paper = gateway.client, ("paper.md", script.paper.encode())
             job = client.submit(paper, data={"numbers": tmp_path / "mine.csv"})
             return client.report(client.wait(job.id).id)
@@ -34,8 +34,8 @@ def verdicts(report):
     return [each.verdict for each in report.claims]
 
 
-def test_a_table_is_reproduced(reproduce):
-    report = reproduce()
+def test_a_table_is_reproduced(reproduce, scripted):
+    report = reproduce(settings=scripted)
     assert (report.outcome, verdicts(report)) == ("complete", ["reproduced", "reproduced"])
     first = report.claims[0]
     assert (first.measured, [run.seed for run in first.runs]) == (8, [0, 1])

@@ -14,12 +14,12 @@ STALLS = """\
 """
 
 
-def test_a_fork_resumes_a_cancelled_run_and_repeats_no_other(scripted, model_server, tmp_path):
+def test_a_fork_resumes_a_cancelled_run_and_repeats_no_other(few_mutants, model_server, tmp_path):
     program = "import time\n\n" + REPRODUCE.replace("        run.checkpoint(mapped)\n", STALLS)
     model_server.script = script = ScriptedExperiments(reproduce=program)
     (tmp_path / "mine.csv").write_text(NUMBERS)
     stalled = "run-means-1-full-seed1"
-    with Gateway(scripted.model_copy(update={"checkpoint_seconds": 0}), services()) as gateway:
+    with Gateway(few_mutants.model_copy(update={"checkpoint_seconds": 0}), services()) as gateway:
         client, paper = gateway.client, ("paper.md", script.paper.encode())
         job = client.submit(paper, data={"numbers": tmp_path / "mine.csv"}).id
         eventually(lambda: stalled in gateway.state(job).run_progress)
