@@ -107,7 +107,10 @@ async def test_each_kind_of_blame_fails_the_job_at_once_without_the_key(backends
         for name in kinds:
             job = await submit(backends, name)
             assert await outcome(job) == ev.Finished(
-                outcome="failed", error="No [secret] ?", bad_input=name == "InputError"
+                outcome="failed",
+                error="No [secret] ?",
+                bad_input=name == "InputError",
+                out_of_budget=name == "BudgetSpent",
             )
             assert not (await job.state()).faults
 
