@@ -6,7 +6,10 @@ import pytest
 
 from paperlathe.plan import Passage, Requirement
 from paperlathe_coder.python.comparer.draw import Draw
-from paperlathe_coder.second_reading.comparison import compare
+from paperlathe_coder.second_reading.comparison import Comparison, compare
+from paperlathe_coder.second_reading.kept import check_kept, files_to_keep, readings_in
+from paperlathe_coder.second_reading.results import Reading
+from tests.evidence.example import requirement
 
 CODE = b"""\
 import numpy as np
@@ -30,6 +33,11 @@ def hinge(x):
     if x > 100:
         return 2 * x  # implements: R4
     return 3 * x  # implements: R4
+
+def gram(x, checks=False):
+    if checks and len(x) != len(x[0]):
+        raise ValueError("It has the wrong shape.")
+    return x @ x  # implements: R5
 """
 NORMALISE = """
     import numpy as np
@@ -71,6 +79,16 @@ HINGE = """
         from p.m import hinge
         return hinge(x)
 """
+GRAM = """
+    import numpy as np
+    def inputs(draw):
+        return {"x": draw.array(draw.size(), draw.size())}
+    def expected(x):
+        return np.array(x) @ np.array(x).T
+    def actual(x):
+        from p.m import gram
+        return gram(np.array(x))
+"""
 CALL = "return hinge(x)"
 AGREES = "agrees"
 CASES = {
@@ -103,6 +121,9 @@ CASES = {
     ),
     "its inputs are typed in": (4, HINGE.replace("draw.number()", "1.0"), "same values"),
     "the code refuses them": (4, HINGE.replace(CALL, "return hinge([x])"), "TypeError"),
+    "the code trips over their shapes": (5, GRAM, "differs"),
+    "the code checks their shapes": (5, GRAM.replace("(x))", "(x), True)"), "wrong shape"),
+    "the reading trips over a shape": (5, GRAM.replace("(x))", "(x).reshape(99))"), "reshape"),
     "it ends its process": (4, HINGE.replace("return 3 * x", "import os; os._exit(0)"), "ended"),
     "it does not parse": (4, HINGE.replace("3 * x", "3 *"), "SyntaxError"),
     "a branch is not reached": (4, HINGE, "unreached hinge"),
@@ -130,6 +151,21 @@ async def test_readings_agree_differ_or_say_why_they_show_nothing(harness, subte
     for name, (_, _, wanted) in CASES.items():
         with subtests.test(name):
             assert wanted in outcome(found[sources[name][0]])
+
+
+async def test_a_kept_difference_stands_until_the_two_agree(harness):
+    differs, renamed = Comparison(difference="It is\n2."), HINGE.replace("import h", "import oldh")
+    readings = {
+        "R4": Reading(source=dedent(renamed), comparison=differs),
+        "R3": Reading(source=dedent(renamed), comparison=Comparison(count=40)),
+        "R2": Reading(source=dedent(MOMENTUM), comparison=differs),
+    }
+    files = {"src/p/__init__.py": b"", "src/p/m.py": CODE, **files_to_keep(readings)}
+    requirements = list(map(requirement, readings))
+    assert readings_in(files, requirements)["R4"].source == readings["R4"].source
+    checks = await check_kept((harness.sandbox, harness.environment), files, requirements)
+    assert [each.result for each in checks.values()] == ["failed", "not_applicable", "passed"]
+    assert "It is 2. The two could not be compared again: ImportError" in checks["R4"].detail
 
 
 @pytest.mark.parametrize("seed", range(20))

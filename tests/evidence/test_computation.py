@@ -185,3 +185,69 @@ def test_every_wider_mutant_and_the_instrumented_code_compile(form, call, expres
         compile(edit.text, "a.py", "exec")
     probed = instrumented_files({"src/a.py": function(body).encode()}, (), {"src/a.py:1"})
     compile(probed["src/a.py"], "a.py", "exec")
+
+
+def computed(code, executed=()):
+    parts = computation_of("R1", structure(a=code), executed, ())
+    return {ast.unparse(part.statement).partition("\n")[0] for part in parts}
+
+
+TABLE = """\
+def init_table(n):
+    return {}
+class Layer:
+    def __init__(self, n):
+        self.t = init_table(n)
+    def forward(self, x):
+        return x + self.t  # implements: R1
+"""
+
+
+@pytest.mark.parametrize(
+    ("table", "is_mutated"),
+    [
+        ("np.sin(np.arange(n) / n)", True),
+        ("init_table(n - 1) / n", True),
+        ("torch.randn(n) / n", False),
+        ("nn.init.xavier_uniform_(torch.empty(n))", False),
+    ],
+)
+def test_a_helper_of_the_repository_is_a_random_weight_only_if_it_draws(table, is_mutated):
+    assert (f"return {table}" in computed(TABLE.format(table))) == is_mutated
+
+
+def test_a_long_function_is_followed_to_its_result_but_not_into_its_records():
+    filler = "".join(f"    a{n} = {n}\n" for n in range(12))
+    code = f"""def f(x, d, total):\n{filler}\
+    y = x * x  # implements: R1
+    scale = d ** 0.5
+    z = y / scale
+    total += y.item() * 2
+    return z, total, a3
+"""
+    assert computed(code) == {"y = x * x", "scale = d ** 0.5", "z = y / scale"}
+
+
+@pytest.mark.parametrize(
+    ("helper", "body", "is_mutated"),
+    [
+        ("return (m + m.T) / 2", "return ensure_psd(x) @ y", True),
+        ("m += m.T", "ensure_psd(x)\nreturn x @ y", True),
+        ("m = m - m.T", "ensure_psd(x)\nreturn x @ y", False),
+    ],
+)
+def test_a_helper_named_like_a_guard_counts_if_something_comes_of_it(helper, body, is_mutated):
+    code = f"def ensure_psd(m):\n    {helper}\n{function(body)}"
+    assert (helper in computed(code, {("src/lab/a.py", 2)})) == is_mutated
+
+
+def test_the_constants_of_a_formula_are_mutated_but_not_its_precautions():
+    constants = "TWO = 2\nC = math.sqrt(TWO / math.pi)\nEPS = 0.001\nLIMIT = 30\nOTHER = 1 / 3\n"
+    repository = structure(
+        a="from lab import b\n" + constants + function("return min(C * x + EPS, LIMIT) * b.K"),
+        b="K = 0.044715\n",
+    )
+    found = all_mutants(requirement("R1"), repository, (), (), 6, 500)
+    mutated = {ast.unparse(each.statement): each.reader for each in found if each.reader}
+    wanted = ["TWO = 2", "C = math.sqrt(TWO / math.pi)", "K = 0.044715"]
+    assert mutated == dict.fromkeys(wanted, ("src/lab/a.py", range(8, 9)))

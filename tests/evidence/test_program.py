@@ -112,3 +112,72 @@ async def test_a_quick_run_that_fails_shows_nothing(harness):
     observed = await harness.observe(files, REQUIREMENTS, {})
     assert "TOMLDecodeError" in observed.failure
     assert {check.result for check in observed.checks.values()} == {"failed"}
+
+
+PARTS = """\
+import math, tomllib
+from pathlib import Path
+
+ROOT = math.sqrt(2 / math.pi)  # implements: R1
+IGNORED = math.sqrt(3 / math.pi)  # implements: R2
+NOISE = 0.3  # implements: R3
+
+def corrected(m, correct=False):  # implements: R7, R8
+    m = m * 0.9
+    if correct:
+        m = m / 0.1
+    return m
+def left_early(m, raw=True):  # implements: R9
+    m = m * 0.9
+    if raw:
+        return m
+    return m / 0.1
+def sound(m, nesterov=False, decay=0, mask=None, on=True):  # implements: R10
+    if nesterov:
+        m = m * 2
+    else:
+        m = m * 3
+    if decay:
+        m -= decay * m
+    if mask is not None:
+        m = m + mask
+    large = m > 1000
+    if on:
+        if large:
+            m = m / 10
+    return m
+def noisy(x, noise=NOISE):
+    return x * noise
+
+trial = tomllib.loads(Path(__file__).with_name("config.toml").read_text())["trial"]
+total = ROOT * trial["width"] + (trial["loss"] == "hinge")
+print(noisy(total, 0.1) + corrected(1) + left_early(1) + sound(1))
+"""
+TRIAL = """\
+[trial]  # implements: R4
+width = 8
+loss = "hinge"
+
+[other]  # implements: R5
+width = 8
+depth = 3
+
+[third]
+width = 16  # implements: R6
+"""
+
+
+async def test_settings_must_be_used_and_no_switch_may_keep_part_of_a_formula_off(harness):
+    files = FILES | {"src/lab/main.py": PARTS.encode(), "src/lab/config.toml": TRIAL.encode()}
+    del files["src/lab/settings.py"]
+    texts = {"R8": "Optionally, the bias is corrected."}
+    wanted = [requirement(f"R{n}", text=texts.get(f"R{n}", "A formula.")) for n in range(1, 11)]
+    checks = (await harness.observe(files, wanted, {})).checks
+    assert {id: check.detail for id, check in checks.items() if check.result != "passed"} == {
+        "R2": "The quick run never uses `IGNORED`.",
+        "R3": "The quick run only ever calls `noisy` with noise = 0.1, and the paper gives 0.3.",
+        "R5": "The quick run never uses `depth`.",
+        "R6": "The quick run does not compute with 16, but with 8.",
+        "R7": "The quick run never executes src/lab/main.py:11, because of the switch `correct`.",
+        "R9": "The quick run never executes src/lab/main.py:17, because of the switch `raw`.",
+    }

@@ -20,7 +20,7 @@ from paperlathe_coder.python.marks import Mark
 from paperlathe_coder.python.mistakes import mistakes_in, swapped_parameters
 from paperlathe_coder.python.operators import Site, sites_in
 from paperlathe_coder.python.source import Edit, Function
-from paperlathe_coder.python.statements import own_statements
+from paperlathe_coder.python.statements import lines_of, own_statements
 from paperlathe_coder.python.structure import Structure, header_of
 
 _ARRAY_KINDS = {"transpose", "axis", "reduction", "weight", "gradient", "no_grad", "branch"}
@@ -36,6 +36,8 @@ class Candidate:
     leeway: Leeway
     is_core: bool = True
     """A core mutant faces only the requirement's own tests. A wider one faces any that reach it."""
+    reader: tuple[str, range] | None = None
+    """For a constant, the path and lines that compute with it. Tests reach it through those."""
 
     @cached_property
     def digest(self) -> str:
@@ -131,6 +133,10 @@ def _shuffled_sites(id: str, marks: Sequence[Mark]) -> list[tuple[str, ast.stmt 
 
 def _wider(part: Part, structure: Structure, words: str) -> Iterator[Candidate]:
     statement = part.statement
+    if isinstance(reader := part.reader, ast.stmt | ast.expr):
+        place = structure.source_of(reader).path, lines_of(reader)
+        for site in sites_in(structure.source_of(statement), statement):
+            yield Candidate(site.edit, site.kind, statement, "none", False, place)
     if not isinstance(statement, ast.stmt) or not structure.function_of(statement):
         return
     is_maths = part.role != "caller" and _is_maths(statement, structure)

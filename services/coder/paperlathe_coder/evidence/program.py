@@ -2,20 +2,26 @@
 
 import ast
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
 from paperlathe.plan import Requirement
 from paperlathe.report import Check
 from paperlathe_coder.evidence.sandboxed import Record
-from paperlathe_coder.python.flows import Flow, flow_of
-from paperlathe_coder.python.hyperparameters import defining_literals, stated_values
+from paperlathe_coder.python.flows import Flow, flow_from, flow_of
+from paperlathe_coder.python.hyperparameters import (
+    defining_literals,
+    keys_of,
+    literals_of,
+    stated_values,
+)
 from paperlathe_coder.python.instrument import block_of, is_compiled, place_of
-from paperlathe_coder.python.marks import Mark, statements_in
-from paperlathe_coder.python.source import Files, Function
+from paperlathe_coder.python.marks import Mark, assigned, statements_in
+from paperlathe_coder.python.source import Files, Function, number
 from paperlathe_coder.python.statements import own_statements
 from paperlathe_coder.python.structure import structure_of
+from paperlathe_coder.python.switches import OFFERS_A_CHOICE, switched_off
 from paperlathe_coder.python.unused import dropped_result, is_dead
 
 SCRIPT = "reproduce.sh"
@@ -61,6 +67,14 @@ class Trace:
         return next((result for result in ranked if result in found), "unknown")
 
 
+@dataclass(frozen=True)
+class _Setting:
+    name: str
+    flow: Flow
+    values: list[float]
+    """Empty unless the mark is on this setting alone, and it is written as plain numbers."""
+
+
 class Program:
     def __init__(self, files: Files, requirements: Sequence[Requirement]) -> None:
         self._structure, self._requirements = structure_of(files), requirements
@@ -69,13 +83,19 @@ class Program:
             for each in requirements
             if (literals := defining_literals(stated_values(each), self._marks(each)))
         }
+        self._settings = {
+            each.id: [s for mark in self._marks(each) for s in self._settings_at(each.id, mark)]
+            for each in requirements
+            if each.id not in self._flows and not self._has_code(each)
+        }
 
     @property
     def watched(self) -> frozenset[str]:
-        """The places where a hyperparameter's value may arrive."""
+        """The places where the value of a hyperparameter or a setting may arrive."""
+        settings = [each.flow for own in self._settings.values() for each in own if each.values]
         return frozenset(
             place
-            for flow in self._flows.values()
+            for flow in (*self._flows.values(), *settings)
             for nodes in (flow.uses, flow.unpacked, flow.defaults)
             for place in map(self._place, nodes)
         )
@@ -85,6 +105,27 @@ class Program:
 
     def _marks(self, requirement: Requirement) -> list[Mark]:
         return self._structure.marks.get(requirement.id, [])
+
+    def _has_code(self, requirement: Requirement) -> bool:
+        nodes = (
+            n for mark in self._marks(requirement) for n in own_statements(requirement.id, mark)
+        )
+        return any(isinstance(n, ast.stmt) and self._structure.function_of(n) for n in nodes)
+
+    def _settings_at(self, id: str, mark: Mark) -> Iterator[_Setting]:
+        origins: list[tuple[str, ast.expr | str]] = []
+        if mark.node is None and not mark.is_web:
+            origins = [(key, key) for key in keys_of(mark)]
+        for node in own_statements(id, mark):
+            if isinstance(node, ast.expr):
+                origins.append((mark.location.symbol, node))
+            elif isinstance(node, ast.Assign | ast.AnnAssign) and node.value:
+                origins.append((ast.unparse(assigned(node)[0]), node.value))
+        for name, origin in origins:
+            items = getattr(origin, "elts", [origin])
+            is_plain = isinstance(origin, str) or all(number(each) is not None for each in items)
+            literals = literals_of(mark) if is_plain and len(origins) == 1 else []
+            yield _Setting(name, flow_from([origin], self._structure), [e.value for e in literals])
 
     def _place(self, node: ast.expr | ast.arg) -> str:
         return place_of(self._structure.source_of(node), node)
@@ -112,15 +153,45 @@ class Program:
             if all(faults):
                 return faults[0]  # type: ignore[return-value]
         if not places:
-            return _skipped(detail="Its marks are on settings, and not on code that runs.")
-        return _passed(detail="The quick run executes its code.")
+            return self._settings_check(self._settings[requirement.id], trace)
+        marked = [statement for statements in places.values() for statement in statements]
+        return self._unused_part(requirement, marked, trace) or _passed(
+            detail="The quick run executes its code."
+        )
+
+    def _ran(self, trace: Trace, node: ast.AST) -> bool:
+        return block_of(self._structure.statement_of(node), self._structure) in trace.blocks
+
+    def _unused_part(
+        self, requirement: Requirement, marked: list[ast.stmt], trace: Trace
+    ) -> Check | None:
+        if OFFERS_A_CHOICE.search(f"{requirement.text} {requirement.source.quote}"):
+            return None
+        for statement, branch in switched_off(marked, self._structure, partial(self._ran, trace)):
+            line = f"{self._structure.source_of(statement).path}:{statement.lineno}"
+            switch = f"`{ast.unparse(branch.test)}`"
+            return _failed(
+                detail=f"The quick run never executes {line}, because of the switch {switch}.",
+                remedy=f"Set {switch} so that the program runs {line}, also with --quick.",
+            )
+        return None
+
+    def _settings_check(self, settings: list[_Setting], trace: Trace) -> Check:
+        if not settings:
+            return _skipped(detail="Its marks are on nothing that the quick run could use.")
+        for setting in settings:
+            name, flow = f"`{setting.name}`", setting.flow
+            if not any(self._ran(trace, each) for each in (*flow.uses, *flow.unpacked)):
+                remedy = f"Have the program use {name}, also with --quick."
+                return _failed(detail=f"The quick run never uses {name}.", remedy=remedy)
+            if setting.values:
+                check = self._value_check(setting.values, flow, trace)
+                if check.result == "failed":
+                    return check
+        return _passed(detail="The quick run uses its settings.")
 
     def _fault(self, function: Function, marked: list[ast.stmt], trace: Trace) -> Check | None:
-        structure = self._structure
-
-        def ran(statement: ast.stmt) -> bool:
-            return block_of(statement, structure) in trace.blocks
-
+        structure, ran = self._structure, partial(self._ran, trace)
         where = f"`{function.name}` in {structure.source_of(function).path}"
         plain = [each for each in marked if not next(statements_in(each), None)] or marked
         run = list(filter(ran, plain))

@@ -116,8 +116,8 @@ class _Coverage:
         """The tests that it faces, and whether any of them is known to reach it."""
         if mutant.statement is None:
             return own, True
-        path = mutant.edit.source.path
-        at = (self._tests_at.get((path, line), ()) for line in lines_of(mutant.statement))
+        path, lines = mutant.reader or (mutant.edit.source.path, lines_of(mutant.statement))
+        at = (self._tests_at.get((path, line), ()) for line in lines)
         reaching = {test for tests in at for test in tests}
         first = [test for test in own if test in reaching]
         # What a test runs in another process, or late in a long run, is not traced.

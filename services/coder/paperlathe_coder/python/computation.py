@@ -3,23 +3,36 @@
 import ast
 import re
 from collections.abc import Collection, Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Literal
 
-from paperlathe_coder.python.marks import Mark
-from paperlathe_coder.python.operators import is_message
+from paperlathe_coder.python.marks import Mark, assigned
+from paperlathe_coder.python.operators import is_arithmetic, is_message
 from paperlathe_coder.python.source import Function, last_name
 from paperlathe_coder.python.statements import own_statements, statements_under
-from paperlathe_coder.python.structure import Structure, header_of, read_by, written_by
+from paperlathe_coder.python.structure import (
+    Structure,
+    header_of,
+    parameters_of,
+    read_by,
+    written_by,
+)
 
 SHORT_FUNCTION = 12
-"""Up to this many statements, what follows a marked one is taken to finish its computation."""
+"""What follows a marked statement finishes its computation. In a longer function than this, such
+as a training loop, that leaves out the records that it keeps."""
 THIN_CALLER = 4
 _NOT_MATHS = re.compile(
-    r"(^|_)(plot|chart|save|write|dump|print|report|render|format|parse|parser|check|validate"
-    r"|require|ensure|seed|device|download|fetch|progress|checkpoint)(_|$)"
+    r"(^|_)(plot|chart|save|dump|print|format|parse|parser|seed|device|download|fetch)(_|$)"
 )
+_SELDOM_MATHS = re.compile(
+    r"(^|_)(write|report|render|check|validate|require|ensure|progress|checkpoint)(_|$)"
+)
+"""Chores, unless something comes of them, as of `ensure_psd` or `render_rays`."""
+_PRECAUTION = re.compile(r"(^|_)(eps|epsilon|tol|tolerance|tiny|jitter|floor|seed)(_|$)", re.I)
 _RANDOM = re.compile(r"rand\w*|normal_?|uniform_?|standard_normal|gauss|Parameter|init\w*")
+_GENERATOR = re.compile(r"(^|\.)(init|random|rng)\.")
 
 
 @dataclass(frozen=True)
@@ -28,6 +41,8 @@ class Part:
     role: Literal["marked", "unmarked", "caller"]
     call: ast.Call | None = None
     """In a caller that does much else, only this call's arguments belong to the computation."""
+    reader: ast.AST | None = None
+    """For a module's or a class's constant, the statement that computes with it."""
 
 
 def computation_of(
@@ -51,7 +66,7 @@ def computation_of(
     callers = dict(pair for function in functions for pair in walk.calls_of(function))
     return [
         *(Part(node, "marked") for node in own),
-        *(Part(node, "unmarked") for node in unmarked),
+        *(Part(node, "unmarked", reader=walk.readers.get(node)) for node in unmarked),
         *(Part(node, "caller", callers[node]) for node in walk.fresh(callers)),
     ]
 
@@ -77,6 +92,7 @@ class _Walk:
     executed: Collection[tuple[str, int]]
     theirs: set[ast.AST]
     taken: set[ast.AST]
+    readers: dict[ast.AST, ast.AST] = field(default_factory=dict)
 
     def fresh(self, statements: Iterable[ast.stmt]) -> list[ast.stmt]:
         new = [s for s in dict.fromkeys(statements) if s not in self.taken and s not in self.theirs]
@@ -86,12 +102,27 @@ class _Walk:
     def rest_of(self, function: Function) -> list[ast.stmt]:
         body = list(statements_under(function))
         found = [each for each in body if each in self.taken]
-        if len(body) <= SHORT_FUNCTION:
-            returned = self._feeding(body, [s for s in body if isinstance(s, ast.Return)])
-            for statement in body:
-                if statement in returned and any(read_by(statement) & written_by(s) for s in found):
-                    found.append(statement)
+        returned = self._feeding(body, [s for s in body if isinstance(s, ast.Return)])
+        for statement in (each for each in body if each in returned):
+            read = read_by(statement) & {name for each in found for name in written_by(each)}
+            if read and (len(body) <= SHORT_FUNCTION or self._computes_on(statement, read)):
+                found.append(statement)
         return self.fresh(self._feeding(body, found))
+
+    def _computes_on(self, statement: ast.stmt, names: Collection[str]) -> bool:
+        """Rather than only noting the values down, or handing them back beside others."""
+        for node in header_of(statement):
+            if isinstance(node, ast.Name | ast.Attribute) and ast.unparse(node) in names:
+                around = [
+                    *takewhile(lambda up: up is not statement, self.structure.ancestors(node))
+                ]
+                if any(map(_takes_note, around)):
+                    continue
+                is_bundled = isinstance(statement, ast.Return) and any(map(_is_bundle, around))
+                is_read = isinstance(node.ctx, ast.Load) or isinstance(statement, ast.AugAssign)
+                if is_read and (not is_bundled or any(map(is_arithmetic, around))):
+                    return True
+        return False
 
     def _feeding(self, body: list[ast.stmt], wanted: list[ast.stmt]) -> list[ast.stmt]:
         """These statements and those that they depend on, up to another requirement's."""
@@ -110,7 +141,7 @@ class _Walk:
         return found
 
     def sources_of(self, statement: ast.AST, marked: list[Function]) -> Iterator[ast.stmt]:
-        """The helpers and attributes that one statement uses."""
+        """The helpers, attributes and constants that one statement uses."""
         structure = self.structure
         if isinstance(statement, ast.Expr) and is_message(statement.value):
             return
@@ -118,20 +149,44 @@ class _Walk:
             if not isinstance(node, ast.Name | ast.Attribute) or isinstance(node.ctx, ast.Store):
                 continue
             for helper in structure.referred(node):
-                if helper not in marked and self._is_helper(helper, structure.is_guess(node)):
+                if helper not in marked and self._is_helper(helper, node):
                     yield from statements_under(helper)
+            for constant in structure.shared_value(node):
+                if self._is_term(constant, node):
+                    self.readers.setdefault(constant, self.readers.get(statement, statement))
+                    yield constant
             owner = structure.class_of(node)
             if owner and isinstance(node, ast.Attribute) and last_name(node.value) == "self":
                 for definition in structure.attribute_definitions(owner, node.attr):
                     builder = structure.function_of(definition)
-                    if builder and not _is_initial_weight(definition):
+                    if builder and not _is_initial_weight(definition, structure):
                         yield from self._feeding(list(statements_under(builder)), [definition])
 
-    def _is_helper(self, function: Function, is_guess: bool) -> bool:
+    def _is_helper(self, function: Function, reference: ast.expr) -> bool:
         body, path = list(statements_under(function)), self.structure.source_of(function).path
         if _NOT_MATHS.search(function.name) or self.theirs.intersection(body):
             return False
-        return not is_guess or any((path, each.lineno) in self.executed for each in body)
+        is_doubtful = self.structure.is_guess(reference)
+        if _SELDOM_MATHS.search(function.name):
+            call = self.structure.call_of(reference) or reference
+            if isinstance(self.structure.parent[call], ast.Expr) and not _works_in_place(function):
+                return False
+            is_doubtful = True
+        return not is_doubtful or any((path, each.lineno) in self.executed for each in body)
+
+    def _is_term(self, constant: ast.stmt, reference: ast.expr) -> bool:
+        """A constant that a formula computes with, as opposed to a bound, a size or a name."""
+        if _PRECAUTION.search(last_name(reference)):
+            return False
+        node: ast.AST = reference
+        while isinstance(parent := self.structure.parent[node], ast.Subscript):
+            if node is not parent.value:
+                return False
+            node = parent
+        if is_arithmetic(parent) or isinstance(parent, ast.AugAssign):
+            return True
+        is_worked_out = any(map(is_arithmetic, header_of(constant)))
+        return is_worked_out and not isinstance(parent, ast.Compare)
 
     def calls_of(self, function: Function) -> Iterator[tuple[ast.stmt, ast.Call | None]]:
         """Where a caller holds part of the maths: it is thin, or computes what it passes."""
@@ -141,7 +196,9 @@ class _Walk:
         is_generic = len(calls) == 1 and len(list(statements_under(function))) == 1
         for call in calls:
             caller, statement = structure.function_of(call), structure.statement_of(call)
-            if caller is None or caller.name == "main" or _NOT_MATHS.search(caller.name):
+            if caller is None or caller.name == "main":
+                continue
+            if _NOT_MATHS.search(caller.name) or _SELDOM_MATHS.search(caller.name):
                 continue
             body = list(statements_under(caller))
             arguments = [*call.args, *(keyword.value for keyword in call.keywords)]
@@ -153,7 +210,41 @@ class _Walk:
                 yield statement, call
 
 
-def _is_initial_weight(statement: ast.stmt) -> bool:
-    """Tests rightly replace random or learned weights, so where those start is no part of them."""
-    calls = (node for node in ast.walk(statement) if isinstance(node, ast.Call))
-    return any(_RANDOM.fullmatch(last_name(call)) for call in calls)
+def _takes_note(node: ast.AST) -> bool:
+    is_copy = isinstance(node, ast.Call) and last_name(node) in ("item", "tolist")
+    return is_copy or isinstance(node, ast.JoinedStr) or is_message(node)
+
+
+def _is_bundle(node: ast.AST) -> bool:
+    is_record = isinstance(node, ast.Call) and last_name(node).replace("dict", "Dict")[:1].isupper()
+    return is_record or isinstance(node, ast.Tuple | ast.Dict)
+
+
+def _works_in_place(function: Function) -> bool:
+    return any(
+        written_by(each) & {*parameters_of(function)}
+        for each in statements_under(function)
+        if isinstance(each, ast.AugAssign)
+        or any(isinstance(target, ast.Subscript) for target in assigned(each))
+    )
+
+
+def _is_initial_weight(node: ast.AST, structure: Structure, seen: Collection[ast.AST] = ()) -> bool:
+    """Tests rightly replace random or learned weights, so where those start is no part of them.
+
+    A function of the repository's own is judged by what it does, and not by its name.
+    """
+    for call in (each for each in ast.walk(node) if isinstance(each, ast.Call)):
+        if not _RANDOM.fullmatch(last_name(call)) or "requires_grad=False" in ast.unparse(call):
+            continue
+        own = [] if structure.is_guess(call.func) else structure.referred(call.func)
+        unseen = (each for each in own if each not in seen)
+        if not own or any(_draws(each, structure, {*seen, *own}) for each in unseen):
+            return True
+    return False
+
+
+def _draws(function: Function, structure: Structure, seen: Collection[ast.AST]) -> bool:
+    calls = (each for each in ast.walk(function) if isinstance(each, ast.Call))
+    is_drawn = any(_GENERATOR.search(ast.unparse(call.func)) for call in calls)
+    return is_drawn or _is_initial_weight(function, structure, seen)

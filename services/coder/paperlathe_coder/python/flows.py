@@ -36,9 +36,14 @@ class Flow:
 
 
 def flow_of(literals: Sequence[Literal], structure: Structure) -> Flow:
-    flow = Flow()
-    queue = [literal.key.rpartition(".")[2] for literal in literals if literal.key]
-    for node in (literal.node for literal in literals if literal.node):
+    return flow_from([literal.node or literal.key for literal in literals], structure)
+
+
+def flow_from(origins: Sequence[ast.expr | str], structure: Structure) -> Flow:
+    """Each origin is an expression, or a key in a config file."""
+    flow, nodes = Flow(), [each for each in origins if not isinstance(each, str)]
+    queue = [key.rpartition(".")[2] for key in origins if key and isinstance(key, str)]
+    for node in nodes:
         queue += _follow(node, structure, flow)
     first = {*queue}
     for name in queue:
@@ -47,7 +52,6 @@ def flow_of(literals: Sequence[Literal], structure: Structure) -> Flow:
             queue += [
                 new for read in _reads(name, structure) for new in _follow(read, structure, flow)
             ]
-    nodes = {literal.node for literal in literals}
     flow.defaults = [
         parameter
         for functions in structure.functions.values()

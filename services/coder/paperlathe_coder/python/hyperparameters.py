@@ -97,6 +97,14 @@ def setting_mutants(mark: Mark) -> list[Edit]:
     return edits
 
 
+def keys_of(mark: Mark) -> list[str]:
+    """The keys under a mark in a config file that hold numbers, a switch or a name."""
+    lines = range(mark.location.line, mark.location.end_line + 1)
+    settings = (_setting_on(mark.source, line) for line in lines)
+    named = [key for key, _, text in settings if _WORD.fullmatch(text)]
+    return [*filter(None, dict.fromkeys([*(each.key for each in literals_of(mark)), *named]))]
+
+
 def _other(word: str) -> str:
     return _OPPOSITES.get(word.lower(), f"not-{word}")
 

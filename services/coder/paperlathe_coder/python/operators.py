@@ -117,7 +117,7 @@ def _walk(node: ast.AST, scope: ast.AST) -> Iterator[ast.AST]:
             children = [node.value]
         case ast.Call() if _STRUCTURE.fullmatch(last_name(node)):
             children = [node.func, *(node.args[:1] if len(node.args) > 1 else [])]
-            children = [child for child in children if _is_arithmetic(child) or child is node.func]
+            children = [child for child in children if is_arithmetic(child) or child is node.func]
         case ast.Call() if last_name(node) in {"sum", "mean", "max", "min", "stack", "concatenate"}:
             if isinstance(node.func, ast.Attribute):
                 children = [child for child in children if number(child) is None]
@@ -223,20 +223,20 @@ def _results(node: ast.expr, statement: ast.stmt | ast.expr) -> Iterator[ast.exp
         ):
             if last_name(node) not in {"int", "range", "field"}:
                 arguments = [*node.args, *(keyword.value for keyword in node.keywords)]
-                parts = [argument for argument in arguments if _is_arithmetic(argument)]
+                parts = [argument for argument in arguments if is_arithmetic(argument)]
         case ast.Call():
             if last_name(node) != "float" or not is_extreme(node):
                 yield node
         case ast.Name() | ast.Attribute() if isinstance(statement, ast.Return):
             if last_name(node) != "self":
                 yield node
-        case _ if _is_arithmetic(node) and not _is_count(node):
+        case _ if is_arithmetic(node) and not _is_count(node):
             yield node
     for part in parts:
         yield from _results(part, statement)
 
 
-def _is_arithmetic(node: ast.AST) -> bool:
+def is_arithmetic(node: ast.AST) -> bool:
     if isinstance(node, ast.UnaryOp):
         return isinstance(node.op, ast.USub) and number(node) is None and not is_extreme(node)
     return (

@@ -107,6 +107,20 @@ class Structure:
         tops = (statement for home in homes if home.tree for statement in home.tree.body)
         return [each for each in tops if original in map(ast.unparse, assigned(each))]
 
+    def shared_value(self, node: ast.Name | ast.Attribute) -> list[ast.stmt]:
+        """The statements that define `C`, `module.C`, or a class's `self.C`, for all to read."""
+        if isinstance(node, ast.Name):
+            return self.constant(node)
+        base, imports = last_name(node.value), self._imports[self.source_of(node)]
+        owners = [self.class_of(node)] if base in ("self", "cls") else self.classes.get(base, [])
+        bodies = (each.body for owner in owners if owner for each in self.family(owner))
+        # An annotated one is the default of a field.
+        found: list[ast.stmt] = [s for body in bodies for s in body if isinstance(s, ast.Assign)]
+        if base in imports and not owners:
+            homes = self._modules(".".join(imports[base]).lstrip("."))
+            found = [statement for home in homes if home.tree for statement in home.tree.body]
+        return [each for each in found if node.attr in map(ast.unparse, assigned(each))]
+
     def referred(self, node: ast.AST) -> list[Function]:
         """The repository's functions that a name or an attribute may stand for."""
         if node not in self._referred:

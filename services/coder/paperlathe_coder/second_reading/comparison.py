@@ -34,6 +34,7 @@ class Comparison:
     example: dict[str, str] = field(default_factory=dict)
     """The inputs on which they differ, and both results."""
     other_shape: bool = False
+    """The code's result has another shape, or the code trips over the shapes of the inputs."""
     count: int = 0
     """How many inputs were compared."""
     is_random: bool = False
@@ -99,7 +100,8 @@ def _lines(mark: Mark) -> list[int]:
 def _conclusion(record: Record, marks: list[Mark]) -> Comparison:
     if "fault" in record:
         return Comparison(fault=record["fault"])
-    if len(record["unreached"]) == len(marks):
+    # Code that tripped over a shape has no such list, and may not have got as far as a mark.
+    if "unreached" in record and len(record["unreached"]) == len(marks):
         return Comparison(fault="`actual` never runs the code that is marked for this requirement.")
     if "difference" in record:
         return Comparison(

@@ -1,11 +1,14 @@
 """What came of one requirement's second reading, and what that means for its status."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 from paperlathe.formats import Value
 from paperlathe.report import Check, CheckResult
 from paperlathe_coder.second_reading.comparison import Comparison, path_of
+
+_NOT_AGAIN = " The two could not be compared again: "
 
 
 class Reading(Value):
@@ -35,7 +38,9 @@ class Reading(Value):
     def compared_again(self, comparison: Comparison, code_digest: str) -> "Reading":
         """Code that can no longer be compared has not answered the difference."""
         if comparison.fault and self.stands_against_code:
-            comparison = self.comparison
+            before = self.comparison.difference.partition(_NOT_AGAIN)[0]
+            difference = f"{before}{_NOT_AGAIN}{comparison.fault}"
+            comparison = replace(self.comparison, difference=difference)
         update: dict[str, object] = {"comparison": comparison, "code_digest": code_digest}
         if comparison.difference and not self.comparison.difference and self.at_fault == "reading":
             update |= {"at_fault": None, "ruling": ""}

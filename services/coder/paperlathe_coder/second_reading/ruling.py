@@ -45,7 +45,9 @@ async def settle(context: StepContext, repair: Repair, readings: Readings) -> Re
     await repair.run("reading-repair", "\n".join(objections))
     after = await compare_again(context, repair.best.files, readings)
     # Both sides may have been wrong. Code that behaves as before gets no second hearing.
-    changed = [id for id in after if after[id].comparison != readings[id].comparison]
+    changed = [
+        id for id in after if after[id].comparison.example != readings[id].comparison.example
+    ]
     return await _rule(context, repair, after, "second-reading-ruling", changed)
 
 

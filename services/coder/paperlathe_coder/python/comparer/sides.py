@@ -3,9 +3,11 @@
 Each function here runs in a process of its own.
 """
 
+import dis
 import inspect
 import json
 import random
+import re
 import runpy
 import sys
 import time
@@ -23,6 +25,11 @@ CASES, FEWEST_CASES, ENOUGH_SECONDS = 40, 6, 3
 """A slow reading gets fewer cases."""
 RANDOM_CASES, SAMPLES, CONTROL_SAMPLES = 3, 1000, 20
 MOST_ENTRIES = 200_000
+_ABOUT_SHAPES = re.compile(
+    r"shape|broadcast|dimension|\bsizes?\b|mismatch|not aligned|out of (range|bounds)"
+    r"|too many indices|values to unpack|is (shorter|longer) than",
+    re.I,
+)
 
 
 class Reading:
@@ -85,6 +92,7 @@ def expect(path: str) -> Record:
 def compare(path: str, cases: list[Record], marks: list[Record]) -> Record:
     """The first difference if there is one, and which of the marks never ran."""
     tracer, compared, fault, found = _Tracer(marks), [], "", {}
+    crash: Record = {}
     sys.settrace(tracer.on_call)
     reading = Reading(path)
     for case in reading.while_there_is_time(cases):
@@ -92,15 +100,41 @@ def compare(path: str, cases: list[Record], marks: list[Record]) -> Record:
             results = reading.results("actual", case["number"])
         except Exception as error:
             fault = described(error, path)
+            if not crash and is_shape_error(error):
+                crash = _crash(case, fault)
             continue
         compared.append({"number": case["number"], "actual": results[:CONTROL_SAMPLES]})
         if found := _counter_example(reading, case, results):
             break
     sys.settrace(None)
+    if crash and not found:
+        return crash
     if not found and len(compared) < reading.fewest:
         return {"fault": fault}
     unreached = [each["at"] for each in tracer.waiting]
     return {**found, "compared": compared, "unreached": unreached, "random": reading.is_random}
+
+
+def is_shape_error(error: Exception) -> bool:
+    """Whether the code tripped over a shape. A `raise` or `assert` of its own is a refusal."""
+    source, innermost, step = f"{Path('src').absolute()}/", None, error.__traceback__
+    while step:
+        innermost = step if step.tb_frame.f_code.co_filename.startswith(source) else innermost
+        step = step.tb_next
+    if innermost is None:
+        return False
+    instruction = dis.opname[innermost.tb_frame.f_code.co_code[innermost.tb_lasti]]
+    is_kind = isinstance(error, ValueError | RuntimeError | IndexError | TypeError)
+    return is_kind and instruction != "RAISE_VARARGS" and bool(_ABOUT_SHAPES.search(str(error)))
+
+
+def _crash(case: Record, fault: str) -> Record:
+    values = {"inputs": case["inputs"], "expected": case["expected"][0]}
+    return {
+        "difference": f"The code cannot take inputs of these shapes. {fault}",
+        "example": {name: json.dumps(value) for name, value in values.items()},
+        "other_shape": True,
+    }
 
 
 def _counter_example(reading: Reading, case: Record, results: list[Any]) -> Record:
