@@ -113,9 +113,12 @@ def test_no_other_kind_of_temporary_folder_holds_a_jobs_data():
     root = Path(__file__).parents[2]
     sources = [path for top in ("shared", "services", "cli") for path in (root / top).rglob("*.py")]
     found = {
-        path.name
+        f"{path.parent.name}/{path.name}"
         for path in sources
         if "TemporaryDirectory(" in (text := path.read_text()) or "mkdtemp(" in text
     }
-    # The self-test has no job, and the last two work inside a scratch folder.
-    assert found == {"scratch.py", "canary.py", "browser.py", "legacy.py"}
+    without_a_job = {"sandbox/canary.py", "model/trial.py"}
+    inside_a_scratch_folder = {"checks/browser.py", "office/legacy.py"}
+    # A job runs these only in the sandbox, which has its own temporary folder.
+    generated = {"scaffold/runkit.py", "scaffold/runkit_resources.py"}
+    assert found == {"runtime/scratch.py", *without_a_job, *inside_a_scratch_folder, *generated}
