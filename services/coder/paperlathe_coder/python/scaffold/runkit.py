@@ -179,13 +179,13 @@ class _Session:
     def run_all(self) -> int:
         arguments, listed = self.arguments, _listed("experiments")
         metrics: dict[str, float] = {}
-        skipped = []
+        skipped: dict[str, list[str]] = {}
         for name in arguments.experiment or listed:
             seeds = arguments.seed or range(1 if arguments.quick else listed[name]["seeds"])
             try:
                 resources = {each: self._resource(each) for each in listed[name]["resources"]}
             except CannotRun as error:
-                skipped.append(f"The experiment {name} was not run. {error}")
+                skipped.setdefault(str(error), []).append(name)
                 continue
             results = [self._run(name, seed, resources) for seed in seeds]
             for key in results[0]:
@@ -195,7 +195,8 @@ class _Session:
             arguments.out.mkdir(parents=True, exist_ok=True)
             (arguments.out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
         if skipped:
-            raise CannotRun("\n".join(skipped))
+            lines = (f"Not run: {', '.join(names)}. {why}" for why, names in skipped.items())
+            raise CannotRun("\n".join(lines))
         return 0
 
     def _is_stand_in(self, name: str) -> bool:
@@ -225,7 +226,7 @@ class _Session:
             found = files.prepared(path, folder)
         except files.Unavailable as error:
             raise CannotRun(
-                f"It needs {name}. {error} Give its file or folder with --data {name}=PATH. "
+                f"{name} is needed. {error} Give its file or folder with --data {name}=PATH. "
                 f"{resource['description']} {resource['layout']}"
             ) from None
         if pin and name not in self.compared and _digests({name: found})[name] != pin["digest"]:
