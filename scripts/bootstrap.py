@@ -77,6 +77,10 @@ def _install(group):
         sys.exit(
             "The dependencies could not be installed. Fix the cause above, and run this again."
         )
+    if group != "setup":
+        # uv writes no bytecode, and where Python may not either, every start would take seconds.
+        sources = (VENV / "lib", "shared", "services", "cli")
+        succeeds(PYTHON, "-W", "ignore", "-m", "compileall", "-qq", "-j0", *sources)
     for name in ("dev", "runtime") if group == "dev" else (group,):
         (VENV / f"{name}.stamp").write_text(_fingerprint(name))
 
