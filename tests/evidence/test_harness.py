@@ -1,6 +1,8 @@
 from dataclasses import replace
 
+from paperlathe_coder.evidence import harness as harness_module
 from paperlathe_coder.evidence import mutants_of, problems_of
+from paperlathe_coder.evidence.kills import Grounds
 from tests.evidence.example import repository, requirement
 
 UNRULY = """\
@@ -133,13 +135,71 @@ async def test_only_an_assertion_in_a_test_kills(harness):
     )
 
 
-async def test_the_limit_is_cpu_time_and_a_long_test_outruns_the_tracer(harness):
-    code = "def spin():\n    for _ in range(600_000):\n        pass\n"
+COUNTED = '''\
+"""A docstring."""
+from __future__ import annotations
+TABLE = {"half": lambda x: x / 2}
+def spin():
+    "Its docstring."
+    for _ in range(600_000):
+        pass
+    if TABLE["half"](4) != 2:
+        return 0
+    return 1
+'''
+
+
+async def test_the_limit_is_cpu_time_and_a_long_test_is_counted_to_its_end(harness):
     tests = (
-        "import sys, time\nfrom lab.core import spin\n"
-        "def test_waits():\n    time.sleep(4.2)\n    assert sys.gettrace()\n"
-        "def test_spins():\n    spin()\n    assert not sys.gettrace()\n"
+        "import time\nfrom lab import core\n"
+        "def test_waits():\n    time.sleep(4.2)\n    assert core.__doc__ and core.spin.__doc__\n"
+        "def test_spins():\n    assert core.spin() == 1\n"
     )
-    run = await replace(harness, test_timeout=4).test(repository(code, tests))
+    run = await replace(harness, test_timeout=4).test(repository(COUNTED, tests))
     assert outcomes(run) == {"waits": "passed", "spins": "passed"}
-    assert run.executed[run.results[1].id] == {"src/lab/core.py": [2, 3]}
+    assert run.executed == {run.results[1].id: {"src/lab/core.py": [3, 6, 7, 8, 10]}}
+    assert run.steps == {run.results[1].id: 600_004}
+
+
+BASE = "SHIFT = 1\ndef unused(x):\n    return x\n"
+SHIFTED = """\
+from lab.base import SHIFT
+def f(x):
+    return 3 * x - max(SHIFT, 0)  # implements: R1
+"""
+SHIFTED_TESTS = """\
+import pytest
+from lab.core import f
+@pytest.mark.requirement("R1")
+def test_f(): assert f(2) == 5
+"""
+
+
+async def test_a_kill_outlasts_a_change_that_its_test_cannot_see(harness, monkeypatch):
+    files = repository(SHIFTED, SHIFTED_TESTS) | {"src/lab/base.py": BASE.encode()}
+    run, wanted, batches = await harness.test(files), [requirement("R1")], []
+    carry_out = harness_module.carry_out
+
+    async def counted(sandbox, environment, files, order, argv):
+        batches.append(len(order["mutants"]))
+        return await carry_out(sandbox, environment, files, order, argv)
+
+    monkeypatch.setattr(harness_module, "carry_out", counted)
+    monkeypatch.setattr(harness_module, "usable_cores", lambda: 2)
+    monkeypatch.setattr(harness_module, "SMALLEST_BATCH", 2)
+    first = await harness.mutate(files, wanted, run, 4, 0)
+    assert [each.mutant.fate for each in first["R1"]] == ["killed"] * 4
+    assert batches == [2, 2]
+
+    repaired = files | {"src/lab/base.py": BASE.replace("return x", "return -x").encode()}
+    assert await harness.mutate(repaired, wanted, run, 4, 0, None, first) == first
+    assert batches == [2, 2]
+
+    trial = first["R1"][0]
+    for path, old, new in [
+        ("src/lab/base.py", b"= 1", b"= 2"),
+        ("src/lab/core.py", b"3 *", b"4 *"),
+        (run.results[0].path, b"== 5", b"> 0"),
+    ]:
+        changed = files | {path: files[path].replace(old, new)}
+        assert Grounds(changed, run).digest(trial.mutant.path, trial.killer) != trial.grounds

@@ -27,8 +27,11 @@ def tests_of(modules: Iterable[Module], files: Files) -> list[str]:
     return [path for m in modules for path in (m.test_path, m.sharper_path) if path in files]
 
 
-async def diagnose(context: StepContext, files: Files) -> Diagnosis:
-    """A step on the whole repository also installs it and starts it."""
+async def diagnose(context: StepContext, files: Files, known: TestRun | None = None) -> Diagnosis:
+    """A step on the whole repository also installs it and starts it.
+
+    `known` is a run of the same files, less some test files. If it passed, only those are run.
+    """
     static = Diagnosis(
         fingerprint=fingerprint(files, context.plan.modules),
         faults=[
@@ -40,7 +43,11 @@ async def diagnose(context: StepContext, files: Files) -> Diagnosis:
         return static
     repository = runnable(context.inputs, files)
     paths = [path for path in tests_of(context.scope, files) if path.endswith(".py")]
-    run = await Harness(*runtime).test(repository, paths) if paths else TestRun()
+    done = {test.path for test in known.results} & {*paths} if known and known.passed else set()
+    new = [path for path in paths if path not in done]
+    run = await Harness(*runtime).test(repository, new) if new else TestRun()
+    if known and done:
+        run = run.with_tests_of(known, done, paths)
     run, made, unchecked = await _with_scenarios(context, runtime, repository, run)
     quick = None
     if not context.step.subject and any(module.is_python for module in context.plan.modules):

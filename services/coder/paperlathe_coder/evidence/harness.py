@@ -3,19 +3,25 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from itertools import pairwise
 
 from paperlathe.plan import Requirement
 from paperlathe.report import Check, Mutant, TestResult
+from paperlathe.runtime.concurrency import together
 from paperlathe.sandbox import CommandResult, Sandbox
+from paperlathe.sandbox.cores import usable_cores
 from paperlathe.sandbox.environment import Environment
 from paperlathe_coder.evidence.excuses import excused, needs_tests, survivors_of
+from paperlathe_coder.evidence.kills import Grounds
 from paperlathe_coder.evidence.program import QUICK_RUN, SCRIPT, Program, Trace
 from paperlathe_coder.evidence.results import TestRun, Trial, Trials
 from paperlathe_coder.evidence.sandboxed import Record, carry_out, why_stopped
-from paperlathe_coder.evidence.trials import key_of, patch_of, schedule, texts_of
+from paperlathe_coder.evidence.trials import Schedule, key_of, patch_of, schedule, texts_of
 from paperlathe_coder.python.instrument import instrumented_files
 from paperlathe_coder.python.source import Files, is_test_file
+
+SMALLEST_BATCH = 150
+"""Fewer mutants than this do not repay another start of pytest and the libraries."""
 
 
 @dataclass(frozen=True)
@@ -64,39 +70,53 @@ class Harness:
         count: int,
         wider_count: int,
         earlier: Trials | None = None,
+        outdated: Trials | None = None,
     ) -> Trials:
         """Tries the mutants of each requirement whose own tests all passed in `run`.
 
         `earlier` has trials of the very same code and tests. What they showed is not repeated.
+        `outdated` has trials of another version. Of those, a kill stands if its grounds do.
         """
         plan = await asyncio.to_thread(schedule, files, requirements, run, count, wider_count)
-        known = {key_of(id, each): each for id, own in (earlier or {}).items() for each in own}
-        trials = {key_of(id, each): each for id, own in plan.trials.items() for each in own}
-        fates: dict[str, str] = {}
+        trials, known, old = _by_key(plan.trials), _by_key(earlier or {}), _by_key(outdated or {})
+        grounds = Grounds(files, run)
+        fates: dict[str, Record] = {}
         pending: dict[str, list[str]] = {}
         for key, trial in trials.items():
             before = known.get(key)
+            if not before and (kill := old.get(key)) and kill.killer in trial.tests:
+                digest = grounds.digest(trial.mutant.path, kill.killer)
+                before = kill if digest and digest == kill.grounds else None
             new = [test for test in trial.tests if not before or test not in before.tests]
             if before and (before.mutant.fate != "survived" or not new):
-                fates[key] = "void" if before.is_void else before.mutant.fate
+                fate = "void" if before.is_void else before.mutant.fate
+                fates[key] = {"fate": fate, "killer": before.killer}
             else:
                 pending[key] = new
+        for done in await together([self._try(files, plan, each) for each in _batches(pending)]):
+            fates |= done
+        return {
+            id: _decided(own, [fates.get(key_of(id, each), {}) for each in own], grounds)
+            for id, own in plan.trials.items()
+        }
+
+    async def _try(
+        self, files: Files, plan: Schedule, pending: dict[str, list[str]]
+    ) -> dict[str, Record]:
+        fates: dict[str, Record] = {}
         while pending:
             records, ran = await self._run(files, plan.order(files, pending))
             # A mutant that takes the whole command down is the last to have begun. One that was
             # only under way when the command's time ran out gets another turn.
-            done = {r["key"]: r["fate"] for r in records if r["event"] == "fate"}
+            done = {r["key"]: r for r in records if r["event"] == "fate"}
             if not (done and ran.timed_out):
-                lost = "timed_out" if ran.timed_out else "crashed"
+                lost = {"fate": "timed_out" if ran.timed_out else "crashed"}
                 done = {r["key"]: lost for r in records if r["event"] == "begun"} | done
             if not done.keys() & pending.keys():
                 break
             fates |= done
             pending = {key: tests for key, tests in pending.items() if key not in done}
-        return {
-            id: _decided(own, [fates.get(key_of(id, each)) for each in own])
-            for id, own in plan.trials.items()
-        }
+        return fates
 
     async def observe(
         self, files: Files, requirements: Sequence[Requirement], trials: Trials
@@ -139,13 +159,27 @@ class Harness:
         return await carry_out(self.sandbox, self.environment, files, order, argv)
 
 
-def _decided(trials: list[Trial], fates: list[Any]) -> list[Trial]:
+def _by_key(trials: Trials) -> dict[str, Trial]:
+    return {key_of(id, each): each for id, own in trials.items() for each in own}
+
+
+def _batches(pending: dict[str, list[str]]) -> list[dict[str, list[str]]]:
+    """One for each core at most. Neighbours stay together, since they face the same tests."""
+    items = list(pending.items())
+    count = max(1, min(usable_cores(), len(items) // SMALLEST_BATCH))
+    ends = [len(items) * n // count for n in range(count + 1)]
+    return [dict(items[start:end]) for start, end in pairwise(ends)]
+
+
+def _decided(trials: list[Trial], records: list[Record], grounds: Grounds) -> list[Trial]:
     """None of them, unless all were reached and some test could be relied on."""
-    if None in fates or all(fate == "untried" for fate in fates):
+    if not all(records) or all(record["fate"] == "untried" for record in records):
         return []
-    return [
-        trial.model_copy(update={"is_void": True})
-        if fate == "void"
-        else trial.with_fate("survived" if fate == "untried" else fate)
-        for trial, fate in zip(trials, fates, strict=True)
-    ]
+    decided = []
+    for trial, record in zip(trials, records, strict=True):
+        fate, killer = record["fate"], record.get("killer", "")
+        digest = grounds.digest(trial.mutant.path, killer)
+        update = {"is_void": fate == "void", "killer": killer, "grounds": digest}
+        fate = "survived" if fate in ("untried", "void") else fate
+        decided.append(trial.with_fate(fate).model_copy(update=update))
+    return decided

@@ -21,7 +21,7 @@ class TestRun(Stored):
     executed: dict[str, dict[str, list[int]]] = {}
     """The lines in src/ that each test and its fixtures ran, by test id and path."""
     steps: dict[str, int] = {}
-    """How many steps each test took there: a measure of its cost that no busy machine changes."""
+    """How many statements each test executed there: a cost that no busy machine changes."""
 
     @property
     def failures(self) -> list[TestResult]:
@@ -74,6 +74,10 @@ class Trial(Value):
     """The probe that tells whether its statement ran."""
     is_reached: bool = True
     """Whether any of the tests runs its statement."""
+    killer: str = ""
+    """The test that killed it."""
+    grounds: str = ""
+    """The digest of the files that this kill rests on. Empty if those are not known."""
 
     def with_fate(self, fate: str) -> "Trial":
         return self.model_copy(update={"mutant": self.mutant.model_copy(update={"fate": fate})})

@@ -18,10 +18,8 @@ from paperlathe_coder.python.structure import Structure, structure_of
 
 OTHER_TESTS = 16
 """How many tests that are not the requirement's own one of the wider mutants may face."""
-CHEAP_TEST = 50_000
+CHEAP_TEST = 25_000
 """In steps. Of the others that are longer, it faces only the first two."""
-LONG_TEST = 1_000_000
-"""In steps. The lines of a longer test are known only in part."""
 FEW_MUTANTS = 4
 """With fewer, a test that fails by chance could kill them all, so each kill is repeated."""
 
@@ -120,9 +118,9 @@ class _Coverage:
         at = (self._tests_at.get((path, line), ()) for line in lines)
         reaching = {test for tests in at for test in tests}
         first = [test for test in own if test in reaching]
-        # What a test runs in another process, or late in a long run, is not traced.
+        # What a test runs in another process is not counted.
         steps = self._run.steps
-        unsure = [t for t in own if t not in reaching and not 0 < steps.get(t, 0) < LONG_TEST]
+        unsure = [t for t in own if t not in reaching and not steps.get(t)]
         others = [test for test in self._usable if test in reaching and test not in own]
         cheap = [test for test in others[:OTHER_TESTS] if steps.get(test, 0) < CHEAP_TEST]
         others = [] if mutant.is_core else max(cheap, others[:2], key=len)

@@ -44,7 +44,7 @@ async def audit(context: StepContext) -> StepDone:
         repair.best, repair.diagnosis = repair.best.with_files(sharper[0]), sharper[1]
         await repair.run("sharper-repair")
         untouched = all(repair.best.files[path] == data for path, data in before.items())
-        trials = await mutate(context, repair, trials if untouched else {})
+        trials = await mutate(context, repair, trials if untouched else {}, trials)
         readings = await compare_again(context, repair.best.files, readings)
         traced = judged(context, repair, Observed(mutants_of(trials), {}), objections, readings)
     result = result_of(repair).model_copy(
@@ -88,14 +88,19 @@ def judged(
     )
 
 
-async def mutate(context: StepContext, repair: Repair, earlier: Trials | None = None) -> Trials:
+async def mutate(
+    context: StepContext,
+    repair: Repair,
+    earlier: Trials | None = None,
+    outdated: Trials | None = None,
+) -> Trials:
     runtime, run, settings = await context.runtime(), repair.diagnosis.run, context.job.settings
     if not runtime or not run:
         return {}
     repository = runnable(context.inputs, repair.best.files)
     counts = settings.mutants, settings.wider_mutants
     return await Harness(*runtime).mutate(
-        repository, context.plan.requirements, run, *counts, earlier
+        repository, context.plan.requirements, run, *counts, earlier, outdated
     )
 
 
@@ -161,6 +166,8 @@ async def _sharpen(
         ],
     )
 
+    known = None if path in files else repair.diagnosis.run
+
     async def parse(reply: str) -> tuple[Files, Diagnosis] | None:
         if "```" not in reply and "NONE" in reply:
             return None
@@ -171,7 +178,7 @@ async def _sharpen(
             raise BadReply("\n".join(faults))
         if not requirements_named(parse_python(text_of(added, path))):
             raise BadReply("Mark each test with `@pytest.mark.requirement`.")
-        diagnosis = await diagnose(context, {**files, **added})
+        diagnosis = await diagnose(context, {**files, **added}, known)
         if diagnosis.run and (why := diagnosis.run.collection_errors.get(path)):
             raise BadReply(f"The file cannot be collected:\n{why}")
         return added, diagnosis

@@ -108,7 +108,8 @@ async def _observe(context: StepContext, repair: Repair, results: dict[str, Chec
     earlier: Trials = {}
     for audited in _standing_audits(repair.best.files, results):
         earlier |= audited.trials
-    trials, runtime = await mutate(context, repair, earlier), await context.runtime()
+    every = {id: own for audited in results.values() for id, own in audited.trials.items()}
+    trials, runtime = await mutate(context, repair, earlier, every), await context.runtime()
     if runtime is None:
         return Observed({}, {})
     repository = runnable(context.inputs, repair.best.files)

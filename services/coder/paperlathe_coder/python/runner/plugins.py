@@ -4,28 +4,21 @@ import contextlib
 import io
 import re
 import signal
-import sys
 import tempfile
-import threading
-from collections.abc import Callable, Generator
-from pathlib import Path
+from collections import Counter
+from collections.abc import Generator
 from types import FrameType
 from typing import Any
 
 import pytest
 
 from .child import Record, Send
+from .lines import ROOT, count_from_now_on, counts, take_counts
 from .seeds import SEEDS, fix_seeds
 
-ROOT = f"{Path.cwd()}/"
-SOURCE = f"{ROOT}src/"
 MESSAGE_CHARACTERS = 3000
-TRACED_EVENTS = 1_000_000
-"""Tracing makes plain Python ten times slower, so it stops this far into a test."""
 WAITING = 4
 """A test's limit is CPU time, so a busy machine fails none. It may wait this many times that."""
-
-Lines = dict[str, set[int]]
 
 
 class TookTooLong(BaseException):
@@ -49,15 +42,14 @@ class Recorder:
         self.send, self.done, self.limit = send, done, limit
         self.waiting: dict[str, Record] = {}
         self.result: Record = {}
-        self.lines: Lines = {}
-        self.fixture_lines: dict[str, Lines] = {}
+        self.fixture_counts: dict[str, dict[str, int]] = {}
         self.timed_out = False
-        self.events = 0
 
     def run(self, arguments: list[str]) -> Record:
         signal.signal(signal.SIGALRM, self._interrupt)
         signal.signal(signal.SIGPROF, self._interrupt)
         fix_seeds(SEEDS[0])
+        count_from_now_on()
         with contextlib.redirect_stderr(io.StringIO()) as errors:
             code = pytest.main(arguments, [self])
         if code == pytest.ExitCode.INTERRUPTED or self.result:
@@ -120,25 +112,23 @@ class Recorder:
     def pytest_runtest_protocol(self, item: pytest.Item) -> Generator[None, object, object]:
         test = self.waiting.pop(item.nodeid)
         self.send({**test, "event": "running"})
-        self.result, self.lines = {"outcome": "skipped"}, {}
-        self.events = 0
+        self.result = {"outcome": "skipped"}
+        counts.clear()
         fix_seeds(f"{SEEDS[0]} {item.nodeid}")
         signal.setitimer(signal.ITIMER_PROF, self.limit)
         signal.setitimer(signal.ITIMER_REAL, self.limit * WAITING)
-        threading.settrace(self._trace)
-        sys.settrace(self._trace)
         try:
             handled = yield
         finally:
-            sys.settrace(None)
             signal.setitimer(signal.ITIMER_PROF, 0)
             signal.setitimer(signal.ITIMER_REAL, 0)
-        for name in getattr(item, "fixturenames", []):
-            self._add(self.fixture_lines.get(name, {}))
-        executed = {
-            path.removeprefix(ROOT): sorted(self.lines[path]) for path in sorted(self.lines)
-        }
-        traced = {"executed": executed, "steps": self.events, "timed_out": self.timed_out}
+        own, fixtures = take_counts(), getattr(item, "fixturenames", [])
+        places = {*own, *(each for name in fixtures for each in self.fixture_counts.get(name, {}))}
+        executed: dict[str, list[int]] = {}
+        for path, _, line in (place.rpartition(":") for place in places):
+            executed.setdefault(path, []).append(int(line))
+        executed = {path: sorted(executed[path]) for path in sorted(executed)}
+        traced = {"executed": executed, "steps": sum(own.values()), "timed_out": self.timed_out}
         self.send({**test, **self.result, **traced})
         self.result = {}
         if self.timed_out:
@@ -148,32 +138,12 @@ class Recorder:
     @pytest.hookimpl(wrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Generator[None, object, object]:
         """A shared fixture runs once, and its lines count for each test that takes it."""
-        outer, self.lines = self.lines, {}
+        outer = Counter(take_counts())
         try:
             return (yield)
         finally:
-            self.fixture_lines[fixturedef.argname], self.lines = self.lines, outer
-            self._add(self.fixture_lines[fixturedef.argname])
-
-    def _add(self, lines: Lines) -> None:
-        for path, numbers in lines.items():
-            self.lines.setdefault(path, set()).update(numbers)
-
-    def _trace(self, frame: FrameType, event: str, argument: object) -> Callable[..., Any] | None:
-        path = frame.f_code.co_filename
-        if not path.startswith(SOURCE) or frame.f_code.co_name == "<module>":
-            return None
-        add = self.lines.setdefault(path, set()).add
-
-        def note(frame: FrameType, event: str, argument: object) -> Callable[..., Any]:
-            if event == "line":
-                add(frame.f_lineno)
-            self.events += 1
-            if self.events > TRACED_EVENTS:
-                sys.settrace(None)
-            return note
-
-        return note
+            own = self.fixture_counts[fixturedef.argname] = take_counts()
+            counts.update(outer + Counter(own))
 
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
         if self.result["outcome"] in ("failed", "error"):

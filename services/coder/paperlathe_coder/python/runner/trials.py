@@ -20,8 +20,9 @@ import pytest
 from . import arrays
 from .child import Record, Send, in_child
 from .folders import Snapshot
+from .lines import ROOT
 from .patches import patched_code, patched_text
-from .plugins import ROOT, WAITING
+from .plugins import WAITING
 from .seeds import SEEDS, fix_seeds
 
 MAX_CRASHES = 3
@@ -128,13 +129,18 @@ class Trials:
         gc.freeze()
         for mutant in self.order["mutants"]:
             self.write({"event": "begun", "key": mutant["key"]})
-            self.write({"event": "fate", "key": mutant["key"], "fate": self._decide(mutant)})
+            fate, killer = self._decide(mutant), next(iter(self._killers(mutant)), "")
+            self.write({"event": "fate", "key": mutant["key"], "fate": fate, "killer": killer})
+
+    def _killers(self, mutant: Record) -> list[str]:
+        edit, setup = mutant["edit"], mutant["setup"]
+        return [test for test in mutant["tests"] if self.known.get((edit, setup, test)) == "killed"]
 
     def _decide(self, mutant: Record) -> str:
         """A test's verdict stands only if it is the same alone, and passes without the mutant."""
         place, setup = f"{mutant['path']}:{mutant['line']}", mutant["setup"]
         known = {test: self.known.get((mutant["edit"], setup, test)) for test in mutant["tests"]}
-        if "killed" in known.values():
+        if self._killers(mutant):
             return "killed"
         left = [test for test, fate in known.items() if fate != "survived"]
         left.sort(key=lambda test: (-self.kills[place, test], -self.kills[mutant["of"], test]))
