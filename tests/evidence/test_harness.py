@@ -185,7 +185,6 @@ async def test_a_kill_outlasts_a_change_that_its_test_cannot_see(harness, monkey
         return await carry_out(sandbox, environment, files, order, argv)
 
     monkeypatch.setattr(harness_module, "carry_out", counted)
-    monkeypatch.setattr(harness_module, "usable_cores", lambda: 2)
     monkeypatch.setattr(harness_module, "SMALLEST_BATCH", 2)
     first = await harness.mutate(files, wanted, run, 4, 0)
     assert [each.mutant.fate for each in first["R1"]] == ["killed"] * 4

@@ -9,7 +9,6 @@ from paperlathe.plan import Requirement
 from paperlathe.report import Check, Mutant, TestResult
 from paperlathe.runtime.concurrency import together
 from paperlathe.sandbox import CommandResult, Sandbox
-from paperlathe.sandbox.cores import usable_cores
 from paperlathe.sandbox.environment import Environment
 from paperlathe_coder.evidence.excuses import excused, needs_tests, survivors_of
 from paperlathe_coder.evidence.kills import Grounds
@@ -20,7 +19,7 @@ from paperlathe_coder.evidence.trials import Schedule, key_of, patch_of, schedul
 from paperlathe_coder.python.instrument import instrumented_files
 from paperlathe_coder.python.source import Files, is_test_file
 
-SMALLEST_BATCH = 150
+SMALLEST_BATCH = 200
 """Fewer mutants than this do not repay another start of pytest and the libraries."""
 
 
@@ -164,9 +163,12 @@ def _by_key(trials: Trials) -> dict[str, Trial]:
 
 
 def _batches(pending: dict[str, list[str]]) -> list[dict[str, list[str]]]:
-    """One for each core at most. Neighbours stay together, since they face the same tests."""
+    """For the cores to share. Neighbours stay together, since they face the same tests.
+
+    The order of tests can decide between a crash and a kill, so the machine has no say in this.
+    """
     items = list(pending.items())
-    count = max(1, min(usable_cores(), len(items) // SMALLEST_BATCH))
+    count = max(1, len(items) // SMALLEST_BATCH)
     ends = [len(items) * n // count for n in range(count + 1)]
     return [dict(items[start:end]) for start, end in pairwise(ends)]
 
