@@ -153,6 +153,9 @@ def main(
     argv: Sequence[str] | None = None,
 ) -> int:
     arguments = _parser().parse_args(argv)
+    if arguments.quick and (torch := sys.modules.get("torch")):
+        # On tiny tensors further threads only wait for each other.
+        torch.set_num_threads(1)
     try:
         with tempfile.TemporaryDirectory() as scratch:
             return _Session(experiments, write_stand_in, arguments, Path(scratch)).run_all()
