@@ -50,7 +50,8 @@ def test_an_interrupted_run_resumes_with_its_model_and_pays_nothing_twice(
 
     model_server.requests.clear()
     assert paperlathe("fork", job["id"], "--from", "audit-m1").returncode == 0
-    assert asked(model_server) == {"audit-m1": 1}
+    calls = sorted(f"{request.step}/{request.purpose}" for request in model_server.requests)
+    assert calls == ["audit-m1/review", "audit-m1/second-reading"]
     assert paperlathe("download", job["id"], "--recording", "replies").returncode == 0
     assert Path("replies/manifest.json").exists()
     assert paperlathe("delete", job["id"]).returncode == 0

@@ -16,8 +16,9 @@ async def test_writers_are_asked_for_strong_evidence_and_the_reviewer_sees_helpe
     [tester], [review] = asked("test-m1"), asked("audit-reproduce/review")
     for words in ("generic inputs", "1e-4 and an absolute 1e-6 for float32", "Pin each setting"):
         assert words in tester.text
-    for request in asked("plan") + asked("write-"):
-        assert "every method, baseline, metric and experiment" in request.text
+    [planner], [entry_writer] = asked("plan"), asked("write-reproduce")
+    for request in (planner, entry_writer):
+        assert "run every method, baseline and metric" in request.text
     for words in ("The promise of total.", "The promise of line.", "return 2 * x + 2"):
         assert words in review.text
     assert "The promise of main." not in review.text
