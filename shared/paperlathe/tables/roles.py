@@ -99,11 +99,21 @@ def widen_labels(body: Sequence[RawCell], count: int, width: int) -> int:
         last = [cell for cell in body if count - 1 in cell.columns]
         following = [cell.text for cell in body if cell.column == count]
         grouped = sum(cell.row_span for cell in last) >= 1.5 * len(last) > 0
-        recurring = len(set(following)) <= len(following) / 2
-        if not grouped or (any(map(is_measurement, following)) and not recurring):
+        measured = list(filter(is_measurement, following))
+        # Settings such as 0.1 and 0.5 come again in each group, and results do not.
+        recurring = 2 * len(set(measured)) <= len(measured)
+        if not grouped or not recurring or _is_constant_number(body, last, count):
             break
         count += 1
     return count
+
+
+def _is_constant_number(body: Sequence[RawCell], groups: Sequence[RawCell], column: int) -> bool:
+    """A number that is the same in all the rows of each group cannot be what names them."""
+    cells = [cell for cell in body if cell.column == column]
+    return all(is_numeric(cell.text) for cell in cells) and all(
+        len({cell.text for cell in cells if cell.row in group.rows}) < 2 for group in groups
+    )
 
 
 def spread_labels(

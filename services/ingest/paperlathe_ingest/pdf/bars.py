@@ -10,6 +10,9 @@ from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
 
 UNDERLINE = 0.25
 """In ems below the baseline: an underline is higher, and a displayed fraction's bar is lower."""
+RAISED, LOWERED = 0.08, 0.16
+"""In ems from the baseline: a drawn underscore lies between these. LaTeX's own is on the baseline,
+and IEEE's is below it."""
 CORNER = 0.6
 """In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
 
@@ -82,13 +85,19 @@ def _next_to(rule: Box, runs: list[Line]) -> list[Line]:
 
 
 def _claim_underscore(rule: Box, close: list[Line]) -> bool:
-    for run in close:
-        level = abs(rule.y - run.base) < 0.08 * run.size and 0.2 < rule.width / run.size < 0.55
-        if (
-            level
-            and not run.glyphs[0].floats
-            and all(g.x_gap(rule) > -0.1 * g.size or g.text == "_" for g in run.glyphs)
-        ):
+    level = [run for run in close if -RAISED < (rule.y - run.base) / run.size < LOWERED]
+    glyphs = [glyph for run in level for glyph in run.glyphs if glyph.text != "_"]
+    if any(glyph.x_gap(rule) <= -0.1 * glyph.size for glyph in glyphs):
+        return False
+    for run in level:
+        # A small fraction in a subscript has its bar at this height too.
+        covered = rule.y - run.base > RAISED * run.size and any(
+            glyph.x_gap(rule) < -0.1 * glyph.size and glyph.y_gap(rule) < UNDERLINE * glyph.size
+            for other in close
+            for glyph in other.glyphs
+            if glyph.y < rule.y
+        )
+        if 0.2 < rule.width / run.size < 0.55 and not run.glyphs[0].floats and not covered:
             like = run.glyphs[0]
             run.glyphs.append(Glyph(*rule.edges, "_", run.base, run.size, like.face))
             run.x0, run.x1 = min(run.x0, rule.x0), max(run.x1, rule.x1)

@@ -39,7 +39,7 @@ SET_IN = 1.5
 
 def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line | Piece]:
     typography = sheet.typography
-    rows = [_row(line, column) for line in lines]
+    rows = [row_of(line, column) for line in lines]
     for index, row in enumerate(rows):
         row.display = _is_display(row, lines[index - 1] if index else None, column, typography)
     _spread(rows, column, typography)
@@ -63,7 +63,7 @@ def resembles_display(line: Line, column: Column) -> bool:
     set_in = min(line.x0 - column.left, spare) > SET_IN * line.size
     if not set_in and not (line.glyphs[-1].text in ")）" and spare < SET_IN * line.size):
         return False
-    row = _row(line, column)
+    row = row_of(line, column)
     if row.label:
         return True
     related = any(glyph.text in RELATIONS or glyph.floats for glyph in line.glyphs)
@@ -74,7 +74,7 @@ def _stands_apart(row: Row, group: list[Row], size: float) -> bool:
     return row.line.y_gap(around(other.line for other in group)) > NEXT_DISPLAY * size
 
 
-def _row(line: Line, column: Column) -> Row:
+def row_of(line: Line, column: Column) -> Row:
     flush = abs(column.right - line.x1) < TIGHT_NUMBER_GAP * line.size
     tight = flush and line.x0 - column.left > PARAGRAPH_INDENT * line.size
     groups = split_at_gaps(line.glyphs, (TIGHT_NUMBER_GAP if tight else NUMBER_GAP) * line.size)

@@ -163,11 +163,15 @@ def _scanned_equations(group: list[Row]) -> list[Line | Piece]:
         parts[-1].append(row)
     pieces: list[Line | Piece] = []
     for part in parts:
-        text = " ".join(row.body.plain for row in part if row.body)
-        latex = re.sub(r"[^\w ]|[_\u0370-\u03ff]", _spelled, text)
+        latex = scanned_latex(part)
         label = next((row.label for row in part if row.label), None)
         pieces.append(Piece(*around(row.line for row in part).edges, "equation", latex, label))
     return pieces
+
+
+def scanned_latex(rows: list[Row]) -> str:
+    text = " ".join(row.body.plain for row in rows if row.body)
+    return re.sub(r"[^\w ]|[_\u0370-\u03ff]", _spelled, text)
 
 
 def _spelled(match: re.Match[str]) -> str:

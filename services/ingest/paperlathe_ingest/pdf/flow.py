@@ -2,19 +2,23 @@
 
 import re
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import groupby, takewhile
+
+import pymupdf
 
 from paperlathe_ingest.pdf.columns import Column, in_reading_order
 from paperlathe_ingest.pdf.displays import lift_displays, resembles_display
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
-from paperlathe_ingest.pdf.gutters import join_loose_lines, part_at_gutters
+from paperlathe_ingest.pdf.gutters import confine_overruns, join_loose_lines, part_at_gutters
 from paperlathe_ingest.pdf.inline import escape, line_text
 from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
+from paperlathe_ingest.pdf.omissions import lift_omitted_displays
 from paperlathe_ingest.pdf.phrases import Phrased
 from paperlathe_ingest.pdf.sheet import Piece, Sheet, open_sheet
 from paperlathe_ingest.pdf.survey import Typography
@@ -46,13 +50,20 @@ class TextLine(Box):
     """It may be a displayed equation, or a row of one, that was not recognised."""
 
 
-def read_flow(phrased: Phrased, typography: Typography, page: int) -> list[TextLine | Piece]:
+def read_flow(
+    phrased: Phrased, typography: Typography, page: int, content: Callable[[], pymupdf.DisplayList]
+) -> list[TextLine | Piece]:
+    """`content` gives what the page looks like, which only a scan needs."""
     if phrased.ink.scanned:
         match_body_size(phrased.phrases, typography.size, typography.pitch)
     sheet = open_sheet(phrased, typography)
     sheet.phrases = part_at_gutters(sheet.phrases, sheet.columns)
+    if not phrased.ink.scanned:
+        sheet.phrases = confine_overruns(sheet.phrases, sheet.columns, phrased.ink.glyphs)
     sheet.phrases = join_loose_lines(sheet.phrases, sheet.columns)
     lift_floats(sheet)
+    if phrased.ink.scanned:
+        lift_omitted_displays(sheet, content())
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):
         rows = rows_of(item for item in items if isinstance(item, Line))

@@ -1,12 +1,13 @@
 """Mends lines once the columns are known: a gutter is no space, and a wide space no gutter."""
 
+import re
 from collections.abc import Iterable, Sequence
 from itertools import pairwise
 from statistics import median
 
 from paperlathe_ingest.pdf.columns import Column, column_of, is_long
-from paperlathe_ingest.pdf.geometry import around, split_at_gaps
-from paperlathe_ingest.pdf.ink import SCAN
+from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
+from paperlathe_ingest.pdf.ink import SCAN, Glyph
 from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, join_lines, levels_of
 from paperlathe_ingest.pdf.phrases import NARROWEST_GUTTER, find_phrases
 
@@ -14,6 +15,8 @@ FLUSH = 0.3
 """In ems: how near to the margin a justified line ends. A table's cells are padded by more."""
 LOOSEST = 2.5
 """In ems: the widest space in justified prose, and the deepest indent of a first line."""
+PRINTED_APART = 40
+"""In glyphs. More than this are printed between a line and the one beside it in the next column."""
 
 
 def part_at_gutters(phrases: Iterable[Line], columns: Sequence[Column]) -> list[Line]:
@@ -49,6 +52,51 @@ def _cut_between_words(phrase: Line, left: Column, middle: float) -> list[Line]:
     parts = [phrase.part(side) for side in (before, after) if side]
     parts[0].x1 = min(parts[0].x1, left.right)
     return parts
+
+
+def confine_overruns(
+    phrases: Iterable[Line], columns: Sequence[Column], printed: Sequence[Glyph]
+) -> list[Line]:
+    """A display that is too wide for its column still belongs to it, and not to the text that it
+    runs into. `printed` are the page's glyphs in the order of printing."""
+    parted = list(phrases)
+    for left, right in pairwise(columns):
+        if crossing := [p for p in parted if p.x0 < right.left - FLUSH * p.size < p.x1]:
+            order = {glyph: at for at, glyph in enumerate(printed)}
+            for phrase in crossing:
+                if sides := _printed_apart(phrase, right, order):
+                    parted.remove(phrase)
+                    for side in sides:
+                        parted += find_phrases(side, _own_rules(phrase, side, sides))[0]
+        beside = [p for p in parted if is_long(p) and abs(p.x0 - right.left) < FLUSH * p.size]
+        for phrase in parted:
+            if _overruns(phrase, left, right) and any(phrase.y_gap(p) < 0 for p in beside):
+                phrase.x0, phrase.x1 = min(phrase.x0, left.right - phrase.size), left.right
+    return parted
+
+
+def _printed_apart(phrase: Line, right: Column, order: dict[Glyph, int]) -> list[list[Glyph]]:
+    """The phrase as a line of its own column and one of the next, if it was printed as those."""
+    glyphs = sorted((g for g in phrase.glyphs if g in order), key=order.__getitem__)
+    for at, (last, first) in enumerate(pairwise(glyphs), 1):
+        if order[first] - order[last] > PRINTED_APART:
+            indent = (around(glyphs[at:]).x0 - right.left) / phrase.size
+            if -FLUSH < indent < LOOSEST and around(glyphs[:at]).x1 < right.middle:
+                return [glyphs[:at], glyphs[at:]]
+    return []
+
+
+def _own_rules(phrase: Line, side: list[Glyph], sides: list[list[Glyph]]) -> list[Box]:
+    """Where the two sides overlap, a rule goes to the first, which is the display."""
+    edge = around(sides[0]).x1
+    return [rule for rule in phrase.rules if (rule.x < edge) == (side is sides[0])]
+
+
+def _overruns(phrase: Line, left: Column, right: Column) -> bool:
+    if not (left.right + phrase.size / 2 < phrase.x1 < right.middle and phrase.x0 > left.left - 2):
+        return False
+    in_gutter = phrase.x0 < right.left - FLUSH * phrase.size
+    return phrase.x0 < left.right or (in_gutter and bool(re.fullmatch(r"\(.+\)", phrase.plain)))
 
 
 def join_loose_lines(phrases: Sequence[Line], columns: Sequence[Column]) -> list[Line]:

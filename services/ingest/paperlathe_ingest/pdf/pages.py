@@ -94,7 +94,7 @@ def _read_page(page: pymupdf.Page, phrased: Phrased, typography: Typography) -> 
     number = page.number + 1
     reading = PageReading(turn=ink.turn)
     content = cache(partial(page.get_displaylist, annots=False))
-    for item in read_flow(phrased, typography, number):
+    for item in read_flow(phrased, typography, number, content):
         if isinstance(item, TextLine):
             reading.flow.append(item)
             continue

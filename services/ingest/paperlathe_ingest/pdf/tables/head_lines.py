@@ -41,6 +41,8 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
             lines[:count], lower[-1]
         ):
             return start
+        if len(lower) == 1 and _names_numbers(lines[:count], lower[0], lines[start], left):
+            return start
         return _without_sections(lines, count, left)
     if data and data[0] == 0 and lines[0][0].x0 < left and any(c.is_decimal for c in lines[0]):
         return 0
@@ -66,6 +68,14 @@ def _is_grouping(heads: Sequence[Row], line: Row) -> bool:
     unheaded = line[0].x1 < min(cell.x0 for cell in cells)
     bare = sum(all(head.x_gap(cell) > 0 for head in cells) for cell in line[1:])
     return len(line) - unheaded > len(lowest) or bare > 1
+
+
+def _names_numbers(heads: Sequence[Row], line: Row, data: Row, left: float) -> bool:
+    """Whether the line is words over a row that has more numbers than there are heads for."""
+    names = [cell for cell in line if cell.x0 > left]
+    most = max(sum(cell.x > left for cell in head) for head in heads)
+    numbers = sum(cell.is_value for cell in data if cell.x0 > left)
+    return len(names) > 1 and not any(cell.is_value for cell in names) and numbers > most
 
 
 def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], left: float) -> bool:

@@ -110,7 +110,14 @@ class Groups:
         for column in range(len(self.columns)):
             is_label = column == 0 or not any(numeric[1 : column + 1])
             own = sorted((c for c in kept if c.first == column), key=lambda cell: cell.base)
-            for band in self._bands(column, kept):
+            bands = self._bands(column, kept)
+            named = is_label and numeric[column + 1 : column + 2] == [False]
+            for upper, lower in self._top_labels(own, bands) if named else ():
+                add_below(upper, lower)
+                own.remove(lower)
+                kept.remove(lower)
+                upper.bottom = next(band[-1] for band in bands if upper.top in band)
+            for band in bands:
                 inside = [cell for cell in own if cell.top in band]
                 if is_label and column + 1 < len(self.columns):
                     joined = self._join_label(inside, band, not numeric[column + 1])
@@ -137,6 +144,16 @@ class Groups:
             if len(row.cells) == 1 and sum(c.top <= at <= c.bottom for c in cells) == 1:
                 edges |= {at, at + 1}
         return [range(a, b) for a, b in pairwise(sorted(edges)) if b - a > 1]
+
+    def _top_labels(self, cells: Row, bands: Sequence[range]) -> list[Row]:
+        """The two lines of each label, if every box of several rows has text in just its first
+        two. In one box alone they could be two labels, of which the first has a single row."""
+        boxes = [[cell for cell in cells if cell.top in band] for band in bands]
+        alike = all(
+            [cell.top for cell in box] == list(band[:2]) and self.ruling.walls(box[0].base)
+            for box, band in zip(boxes, bands, strict=True)
+        )
+        return boxes if alike and sum(len(band) > 2 for band in bands) > 1 else []
 
     def _off_middle(self, base: float, first: int, last: int) -> float:
         return (
