@@ -103,7 +103,11 @@ async def test_a_crash_after_each_write_leaves_the_job_unstuck(settings, model_s
     assert kinds["blob"] >= len(stored) - 1
     # Only the crash between storing a reply and naming it in the log loses one.
     asked = Counter((request.step, request.purpose) for request in model_server.requests)
-    assert list(asked.values()) == [2] * CALLS
+    # An audit's review and second reading are in flight together, so a crash after any of the
+    # three writes of one may lose the other too.
+    together = [asked.pop(("audit-m1", purpose)) for purpose in ("review", "second-reading")]
+    assert list(asked.values()) == [2] * (CALLS - 2)
+    assert all(2 <= times <= 5 for times in together)
 
 
 async def test_a_write_whose_answer_is_lost_costs_no_budget(settings, model_server):
