@@ -14,6 +14,7 @@ from paperlathe_coder.python.weak import compared_in
 
 MAX_LITERALS = 24
 _SETTING = re.compile(r"""\s*(?:-\s+)?(?:["']?([\w.-]+)["']?\s*[:=])?([^#;]*)""")
+_INLINE_KEY = re.compile(r"""[{,]\s*["']?([A-Za-z_][\w-]*)["']?\s*[:=]""")
 _WORD = re.compile(r"""\s*["']?([A-Za-z][\w./-]*)["']?,?\s*""")
 _OPPOSITES = {"true": "false", "false": "true", "yes": "no", "no": "yes", "on": "off", "off": "on"}
 _NUMBER = re.compile(r"(?<![\w.])[-+]?(?:\d+(?:_\d+)*\.?\d*|\.\d+)(?:[eE][-+]?\d+)?(?![\w.])")
@@ -151,10 +152,10 @@ def config_literals(source: Source, first: int, last: int) -> list[Literal]:
     for line in range(first, last + 1):
         named, start, text = _setting_on(source, line)
         key = named or key
-        literals += [
-            Literal(source, start + found.start(), start + found.end(), float(found[0]), key=key)
-            for found in _NUMBER.finditer(text)
-        ]
+        for found in _NUMBER.finditer(text):
+            own = [key, *_INLINE_KEY.findall(text, 0, found.start())][-1]
+            span = start + found.start(), start + found.end()
+            literals.append(Literal(source, *span, float(found[0]), key=own))
     return literals
 
 

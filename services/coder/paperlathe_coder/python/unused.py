@@ -9,7 +9,7 @@ from paperlathe_coder.python.source import Function, last_name
 from paperlathe_coder.python.statements import statements_under
 from paperlathe_coder.python.structure import Structure, parameters_of, read_by, written_by
 
-Ran = Callable[[ast.stmt], bool]
+WasExecuted = Callable[[ast.stmt], bool]
 
 
 def dropped_terms(function: Function, structure: Structure) -> Iterator[str]:
@@ -77,7 +77,7 @@ def _has_imposed_signature(function: Function, structure: Structure) -> bool:
     return is_passed or has_twin or is_special
 
 
-def dropped_result(function: Function, structure: Structure, ran: Ran) -> ast.stmt | None:
+def dropped_result(function: Function, structure: Structure, ran: WasExecuted) -> ast.stmt | None:
     """A call of the function, if every call that the program makes throws the result away."""
     body = list(statements_under(function))
     has_result = any(isinstance(each, ast.Return) and each.value for each in body)
@@ -91,7 +91,7 @@ def dropped_result(function: Function, structure: Structure, ran: Ran) -> ast.st
     return statements[0] if statements and is_dropped else None
 
 
-def is_dead(statement: ast.stmt, structure: Structure, ran: Ran) -> bool:
+def is_dead(statement: ast.stmt, structure: Structure, ran: WasExecuted) -> bool:
     """Whether a statement only sets variables that nothing reads before they are set again."""
     function = structure.function_of(statement)
     if function is None or not isinstance(statement, ast.Assign | ast.AnnAssign):
@@ -106,7 +106,7 @@ def is_dead(statement: ast.stmt, structure: Structure, ran: Ran) -> bool:
     )
 
 
-def _is_live(name: ast.AST, structure: Structure, ran: Ran) -> bool:
+def _is_live(name: ast.AST, structure: Structure, ran: WasExecuted) -> bool:
     return ran(structure.statement_of(name))
 
 
@@ -125,7 +125,7 @@ def _has_effects(function: Function, body: list[ast.stmt]) -> bool:
     return False
 
 
-def _is_dropped(call: ast.Call, structure: Structure, ran: Ran) -> bool:
+def _is_dropped(call: ast.Call, structure: Structure, ran: WasExecuted) -> bool:
     for parent in structure.ancestors(call):
         if isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Mult):
             if any(getattr(side, "value", None) == 0 for side in (parent.left, parent.right)):
@@ -138,7 +138,7 @@ def _is_dropped(call: ast.Call, structure: Structure, ran: Ran) -> bool:
 
 
 def _is_read(
-    name: str, statement: ast.stmt, function: Function, structure: Structure, ran: Ran
+    name: str, statement: ast.stmt, function: Function, structure: Structure, ran: WasExecuted
 ) -> bool:
     parent = structure.parent[statement]
     blocks = (getattr(parent, field, []) for field in ("body", "orelse", "finalbody"))
@@ -159,7 +159,7 @@ def _is_read(
     )
 
 
-def _reads(name: str, statement: ast.stmt, ran: Ran) -> bool:
+def _reads(name: str, statement: ast.stmt, ran: WasExecuted) -> bool:
     changes = name in written_by(statement) and name not in map(
         ast.unparse, getattr(statement, "targets", [])
     )
