@@ -99,7 +99,7 @@ def test_an_underlined_digit_is_no_underscore(press):
     assert not any("_" in block.text for block in press.read().blocks)
 
 
-def read_scan(tmp_path, printed, recognised="", ruled=False):
+def read_scan(tmp_path, printed, recognised="", ruled=False, garbled=""):
     """Two paragraphs with a numbered line between them, of which the hidden text has a part."""
     paper, layer = Press(tmp_path), Press(tmp_path, scanned=True)
     paper.new_page()
@@ -112,6 +112,8 @@ def read_scan(tmp_path, printed, recognised="", ruled=False):
         paper.line("(4)", LEFT + WIDTH - 12, 178)
     if ruled:
         paper.page.draw_line((LEFT, 182), (LEFT + WIDTH, 182), width=1)
+    if garbled:
+        layer.line(garbled, 260, 178, width=LEFT + WIDTH - 260)
     if recognised:
         layer.line(recognised, LEFT + WIDTH - 12, 178)
     layer.page.insert_image(layer.page.rect, pixmap=paper.page.get_pixmap(dpi=120), overlay=False)
@@ -124,6 +126,11 @@ def test_a_display_that_a_scans_text_leaves_out_is_a_doubtful_equation(tmp_path,
     assert (before.kind, equation.kind, after.kind) == ("paragraph", "equation", "paragraph")
     assert (equation.label, equation.doubtful, bool(equation.crop)) == (label, True, True)
     assert pymupdf.Rect(equation.box).contains((262, 175, 310, 178))
+
+
+def test_a_display_that_a_scans_text_garbles_is_a_doubtful_equation(tmp_path):
+    _, equation, _ = read_scan(tmp_path, "y = a + b + c", garbled="r', ,tt .1, t ; I ,l' 1r. ,, t")
+    assert (equation.kind, equation.doubtful, bool(equation.crop)) == ("equation", True, True)
 
 
 @pytest.mark.parametrize(("printed", "ruled"), [("", False), ("Barley 1.5 2.5", True)])

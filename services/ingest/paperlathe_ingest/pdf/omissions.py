@@ -18,6 +18,8 @@ DARK = re.compile(rb"[\x00-\x9f](?:.*[\x00-\x9f])?", re.DOTALL)
 """From the first dark pixel of a row to its last."""
 FEWEST_LETTERS, WORDY = 5, 0.7
 """A line that is set in is still prose if so many letters, and this share of it, are in words."""
+GARBLED = 0.5
+"""What OCR makes of a formula has less than this share of its glyphs in words."""
 TABLE_RULE = 0.8
 """A line across more than this share of the column is a table's or a frame's, not a fraction's."""
 # Lengths are in ems of the body type.
@@ -98,12 +100,14 @@ def _may_be_displays(bands: list[Box], size: float) -> bool:
 
 
 def _lift(sheet: Sheet, band: Box, rows: list[Row]) -> None:
-    """Rows that account for their ink, or have several numbers, are left to be read as text."""
+    """Words that account for their ink, and rows with several numbers, are left as text."""
     size, labels = sheet.typography.size, [row.label for row in rows if row.label]
     if rows:
         read = around(row.line for row in rows)
         taller = band.height - read.height > UNREAD_HEIGHT * size
-        if len(labels) > 1 or not (taller or band.width - read.width > UNREAD_WIDTH * size):
+        wider = band.width - read.width > UNREAD_WIDTH * size
+        garbled = sum(row.words for row in rows) < GARBLED * sum(len(r.line.glyphs) for r in rows)
+        if len(labels) > 1 or not (taller or wider or garbled):
             return
         band = around([band, read])
     glyphs = {glyph for row in rows for glyph in row.line.glyphs}
