@@ -247,5 +247,5 @@ async def test_a_server_that_may_not_show_the_schema_has_it_in_the_prompt(
     server, job = await provider(handler, model, in_order(Sum(a=1, b=2)))
     await Model(job, "step", INPUTS).ask_json("coder", "sum", PROMPT, Sum)
     (request,) = server.requests
-    assert request.text.count(json.dumps(Sum.model_json_schema())) == 1
+    assert request.text.count(json.dumps(Sum.model_json_schema(), separators=(",", ":"))) == 1
     assert ("response_format" in request.body) == as_grammar

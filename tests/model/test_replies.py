@@ -69,7 +69,7 @@ async def test_json_is_asked_for_again_with_the_fault(job, model_server):
     )
     assert await ask_sum(job, check=check) == Sum(a=1, b=2)
     first, *feedback = [request.last for request in model_server.requests]
-    assert '"required": ["a", "b"]' in first
+    assert '"required":["a","b"]' in first
     for sent, fault in zip(feedback, ["empty", "b: Input should", "not be zero"], strict=True):
         assert fault in sent
 

@@ -58,7 +58,11 @@ def shared_prefix(transcript: Transcript) -> Transcript:
 
 
 def _with_schema_as(transcript: Transcript, form: SchemaForm) -> Transcript:
-    shown = "" if form == "response_format" else json.dumps(transcript.schema, ensure_ascii=False)
+    shown = (
+        ""
+        if form == "response_format"
+        else json.dumps(transcript.schema, ensure_ascii=False, separators=(",", ":"))
+    )
     parts = [*transcript.parts, Part(TEMPLATES.render("json", schema=shown))]
     return replace(transcript, parts=parts, schema=None if form == "prompt" else transcript.schema)
 
