@@ -14,7 +14,7 @@ from paperlathe.reproduction.history import (
 )
 from paperlathe.reproduction.runs import FetchInputs, RunInputs
 from paperlathe.reproduction.trial import Trial
-from paperlathe.reproduction.verdicts import is_miss, judge_claims
+from paperlathe.reproduction.verdicts import has_miss
 from paperlathe.state import JobState
 from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, INSTALL, INTEGRATE, PILOT, RUN, CodeInputs
 from paperlathe_planner.allocation import Run, allocate, runs_of
@@ -199,4 +199,4 @@ class ExperimentSteps:
             return True
         if sum(run.seconds for run in trial.finished) > self._left():
             return False
-        return any(map(is_miss, judge_claims(self.plan.claims, [trial])))
+        return has_miss(self.plan.claims, trial)

@@ -1,8 +1,9 @@
 """What the steps that fetch resources and run experiments start from and hand on."""
 
+from collections.abc import Mapping
 from typing import Literal
 
-from paperlathe.formats import Digest, Stored, Value, identity_of
+from paperlathe.formats import Digest, Stored, Value, digest_of, identity_of
 from paperlathe.plan import Experiment, Project, Resource
 from paperlathe.report import Control, FetchedResource, RunRecord, Scale
 from paperlathe.request import SuppliedData
@@ -140,3 +141,8 @@ def checkpoint_slots(inputs: RunInputs) -> tuple[str, str]:
     """
     identity = identity_of(inputs)
     return f"checkpoint-{identity}", f"progress-{identity}"
+
+
+def sources_digest(sources: Mapping[str, str]) -> str:
+    """What a repository's `runkit.code_digest` gives, from digests by path in the package."""
+    return digest_of("".join(f"{path} {sources[path]}\n" for path in sorted(sources)).encode())

@@ -26,6 +26,10 @@ def is_miss(claim: MeasuredClaim) -> bool:
     return at_full_scale and abs(claim.measured - claim.value) > claim.tolerance
 
 
+def has_miss(claims: Sequence[Claim], trial: Trial) -> bool:
+    return any(map(is_miss, judge_claims(claims, [trial])))
+
+
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:

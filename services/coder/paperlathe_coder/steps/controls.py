@@ -1,6 +1,6 @@
 """Prepares what a pilot needs to show that an experiment's numbers are computed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from paperlathe.events import StepDone
 from paperlathe.plan import CodePlan, Experiment
@@ -8,10 +8,9 @@ from paperlathe.reproduction.runs import BrokenMethod, Controls
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import CONTROLS
 from paperlathe_coder.context import StepContext
-from paperlathe_coder.evidence import Files
 from paperlathe_coder.evidence.mutants import choose_mutants
 from paperlathe_coder.python.literals import numbers_in
-from paperlathe_coder.python.marks import find_marks
+from paperlathe_coder.python.marks import Mark, find_marks
 from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.python.source import Edit
 
@@ -24,12 +23,13 @@ NEAR = 0.5
 @handles(CONTROLS)
 async def controls(context: StepContext) -> StepDone:
     job, plan, files = context.job, context.plan, context.files
+    marks = find_marks(files)
     broken = {
         experiment.name: [
             BrokenMethod(
                 requirement=id, files={edit.source.path: await job.put(edit.text.encode())}
             )
-            for id, edit in _breaks(plan, experiment, files)
+            for id, edit in _breaks(plan, experiment, marks)
         ]
         for experiment in plan.experiments
         if experiment.claims
@@ -52,8 +52,9 @@ async def controls(context: StepContext) -> StepDone:
     return await context.done(f"Controls for {len(broken)} experiments", None, result)
 
 
-def _breaks(plan: CodePlan, experiment: Experiment, files: Files) -> Iterator[tuple[str, Edit]]:
-    marks = find_marks(files)
+def _breaks(
+    plan: CodePlan, experiment: Experiment, marks: Mapping[str, list[Mark]]
+) -> Iterator[tuple[str, Edit]]:
     used = [each for each in plan.requirements if each.id in experiment.requirements]
     for kind, tries in TRIES.items():
         ranked = [

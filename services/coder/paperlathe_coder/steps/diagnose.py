@@ -112,13 +112,13 @@ class _Inquiry:
     def _choose(self, section: Section) -> None:
         experiment, _, choice = section.subject.replace("`", "").partition(" ")
         name, _, option = (each.strip() for each in choice.partition("="))
-        offered = {
-            (trial.experiment.name, reading.name, each): reading
+        offered = [
+            (trial.experiment.name, reading.name, each)
             for trial in self.trials
             for reading in trial.experiment.readings
             for each in reading.options
             if each != trial.readings.get(reading.name, reading.default)
-        }
+        ]
         if (experiment, name, option) not in offered:
             listing = "; ".join("{} {}={}".format(*each) for each in offered) or "none"
             raise BadReply(f"{section.subject!r} is no other reading. These are: {listing}.")

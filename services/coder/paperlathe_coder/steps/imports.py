@@ -10,7 +10,7 @@ from paperlathe.events import StepDone
 from paperlathe.formats import digest_of
 from paperlathe.plan import CodePlan
 from paperlathe.report import RunRecord
-from paperlathe.reproduction.runs import Imported, RunResult
+from paperlathe.reproduction.runs import Imported, RunResult, sources_digest
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import IMPORT
 from paperlathe_coder.context import StepContext
@@ -110,8 +110,6 @@ def _objections(run: RunRecord, plan: CodePlan, files: Files) -> Iterator[str]:
 
 
 def _code_digest(plan: CodePlan, files: Files) -> str:
-    """What the repository's `runkit.code_digest` gives."""
     package = f"src/{plan.project.package}/"
-    paths = sorted(p for each in plan.modules for p in each.files if p.startswith(package))
-    lines = [f"{p.removeprefix(package)} {digest_of(files[p])}\n" for p in paths if p in files]
-    return digest_of("".join(lines).encode())
+    paths = (p for each in plan.modules for p in each.files if p.startswith(package) and p in files)
+    return sources_digest({p.removeprefix(package): digest_of(files[p]) for p in paths})

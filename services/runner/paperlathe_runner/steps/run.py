@@ -4,9 +4,8 @@ import json
 import shlex
 
 from paperlathe.events import StepDone, StepStatus
-from paperlathe.formats import digest_of
 from paperlathe.report import RunRecord
-from paperlathe.reproduction.runs import Fetched, RunInputs, RunResult
+from paperlathe.reproduction.runs import Fetched, RunInputs, RunResult, sources_digest
 from paperlathe.runtime.job import Job
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import RUN
@@ -57,6 +56,5 @@ async def _code_digest(job: Job, inputs: RunInputs) -> str:
     """What the repository's `runkit.code_digest` gives, without taking the program's word."""
     package, files = f"src/{inputs.project.package}/", inputs.files
     manifest = files.get(f"{package}experiments.json")
-    sources = sorted(json.loads(await job.get(manifest))["sources"]) if manifest else []
-    lines = [f"{path} {files[package + path]}\n" for path in sources if package + path in files]
-    return digest_of("".join(lines).encode())
+    sources = json.loads(await job.get(manifest))["sources"] if manifest else []
+    return sources_digest({p: files[package + p] for p in sources if package + p in files})
