@@ -25,10 +25,13 @@ TEXT_FONTS = {
     "upright": ("tiro", "tibo", "helv", "hebo", "cour", "cobo"),
     "italic": ("tiit", "tibi", "heit", "coit"),
 }
-LETTERS = ascii_letters + digits + "".join(GREEK).replace("ϒ", "")
+LETTERS = ascii_letters + digits + "".join(GREEK).replace("ϒ", "") + "ı"
 PUNCTUATION = "()[]{}/,.;:!?%#&@*"
 STRETCHED = "()[]{}⟨⟩⌊⌋⌈⌉|‖√/" + "".join(LARGE_OPERATORS)
-SIGNS = "=<>+−±∓×÷·∗′≤≥⩽⩾≠≈≡∼≃≅∝≪≫≺≻⪯⪰≜∈∉∋⊂⊃⊆⊇→←↔↦⇒⇐⇔↑↓∪∩∧∨∖⊕⊗⊙∘•⋆∞∂∇∀∃∅¬⊤⊥…⋯⋮⋱ℓ°†□ˆ˜¯˙" + STRETCHED
+SIGNS = (
+    "=<>+−±∓×÷·∗′≤≥⩽⩾≠≈≡∼≃≅∝≪≫≺≻⪯⪰≜∈∉∋⊂⊃⊆⊇→←↔↦⇒⇐⇔↑↓∪∩∧∨∖⊕⊗⊙∘•⋆∞∂∇∀∃∅¬⊤⊥…⋯⋮⋱ℓ°†□ˆ˜¯˙\u20d7"
+    + STRETCHED
+)
 SLANT = 0.22
 """Equation editors slant the Symbol font's Greek by this much."""
 SAME = 0.1

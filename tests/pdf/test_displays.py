@@ -15,7 +15,7 @@ __all__ = ["press"]
 
 
 def prime_then_subscript(f):
-    f.put("w").put("′", "symb").put("i", size=7, up=-2)
+    f.put("w").put("′", "symb", skip=2.2).put("i", size=7, up=-2)
     return "w'_i"
 
 
@@ -50,8 +50,8 @@ def capital_with_a_small_power(f):
 
 
 def star_between_factors(f):
-    f.put("a*b")
-    return "a*b"
+    f.put("a*b + (c)*(d)")
+    return "a*b+(c)*(d)"
 
 
 def comma_under_an_exponent(f):
@@ -88,6 +88,12 @@ def drawn_root(f):
     return r"\sqrt{a+b}"
 
 
+def root_as_wide_as_its_fraction(f):
+    f.stroke((240, 0), (242, -9)).stroke((242, -9), (245, 14)).stroke((245, 14), (255, 14))
+    f.stroke((244.9, 2.5), (255, 2.5)).at(247.5).put("a", up=6).at(247.5).put("b", up=-7)
+    return r"\sqrt{\frac{a}{b}}"
+
+
 def drawn_norm_beside_a_fraction(f):
     f.at(240).put("a", up=6).stroke((239, 2.5), (246, 2.5)).at(240).put("b", up=-7)
     for x in (250, 251.5, 259.5, 261):
@@ -121,6 +127,7 @@ def tight_matrix(f):
         enlarged_sum_in_a_denominator,
         overline_as_wide_as_the_fraction,
         drawn_root,
+        root_as_wide_as_its_fraction,
         drawn_norm_beside_a_fraction,
         tight_matrix,
     ],
@@ -151,6 +158,22 @@ def test_a_fraction_of_words_at_the_margin_is_a_display(press):
     assert formula.read(None).text == r"\mathrm{Yield} = \frac{Grain}{Plots}"
 
 
+def test_a_formula_of_words_at_the_margin_is_a_display_after_a_colon(press):
+    press.line("The harvest is reckoned thus:", LEFT, BASE - 12)
+    formula = Formula(press, LEFT).put("Harvest = Weight of grain / Number of plots", "tiro")
+    assert "Harvest" in formula.read(None).text
+
+
+def test_a_definition_in_words_that_is_set_in_is_doubtful_prose(press):
+    press.line("h(x) = the weight of the grain that was threshed on the plot", 110, BASE)
+    assert [block.doubtful for block in press.read().blocks if "threshed" in block.text] == [True]
+
+
+def test_formulas_after_the_dashes_of_a_list_are_no_display(press):
+    Formula(press, LEFT + 9).put("–", "tiro").put("y = a + b + c", skip=6)
+    assert not of_kind(press.read(), "equation")
+
+
 def test_the_line_that_introduces_a_display_is_not_a_row_of_it(press):
     formula = (
         Formula(press, LEFT + 12).put("So, ", "tiro", up=12).put("r = s + t + u + v + w", up=12)
@@ -163,6 +186,13 @@ def test_the_line_that_introduces_a_display_is_not_a_row_of_it(press):
 def test_a_remark_that_is_taken_into_a_display_makes_it_doubtful(press):
     formula = Formula(press).put("y = a + b").at(LEFT + 10).put("where ", "tiro", up=-13)
     assert formula.put("a = (p + q) / (r + s) + (t + u) / (v + w)", up=-13).read().doubtful
+
+
+def test_a_remark_that_is_aligned_with_a_display_is_a_row_of_it(press):
+    formula = Formula(press, 240).put("y").at(250).put("= a + b")
+    formula.at(212).put("where ", "tiro", up=-14).at(240).put("a", up=-14)
+    equation = formula.at(250).put("= p + q + r", up=-14).read()
+    assert ("where" in equation.text, equation.doubtful) == (True, False)
 
 
 def test_symbols_in_a_row_with_no_operator_are_doubtful(press):
@@ -204,6 +234,8 @@ def test_latex_is_held_against_the_print(press, latex, agrees):
         (r"p = , s \ge 0", r"p = +1, s \ge -1"),
         (r"y = \sum_{i=1}^n = 0", r"y = \sum_{i=1}^n -x_i"),
         (r"x^{.}", r"x_{i.}"),
+        (r"X \prime = 1", r"X^{\prime2} = 1"),
+        (r"\begin{cases} 1 \quad a \\ 2b \end{cases}", r"\begin{cases} 1 & a \\ 2 & b \end{cases}"),
         (r"x_{i\in} S", r"x_{<t}"),
         (
             r"\begin{pmatrix} a & b \\ c \end{pmatrix}",
@@ -211,7 +243,7 @@ def test_latex_is_held_against_the_print(press, latex, agrees):
         ),
         (
             r"\begin{pmatrix} a \quad b \\ c \end{pmatrix}",
-            r"\begin{cases} a \quad b \\ c \end{cases}",
+            r"\begin{pmatrix} a & b \\ c & d \end{pmatrix}",
         ),
         (
             r"\begin{aligned} &n \\ y &= x \end{aligned}",

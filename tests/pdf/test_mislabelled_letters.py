@@ -33,3 +33,9 @@ def test_a_sign_in_a_tables_number_is_known_by_its_place_or_outline(
 def test_a_large_operator_of_lucidas_extension_font_is_known_by_its_name():
     face = face_of("ABCDEF+QwertyBLEX", False, False)
     assert identify(face, "summationdisplay", 0)[0] == "∑"
+
+
+@pytest.mark.parametrize("name", ["1870", "g1870", "glyph01870"])
+def test_a_glyph_of_cambria_math_is_known_by_the_number_in_its_name(name):
+    face = face_of("Cambria Math", False, False)
+    assert relabel("Cambria Math", name, UNKNOWN, face, Metrics(0.48, 0, 0.48))[0] == "r"

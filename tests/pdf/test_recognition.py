@@ -17,6 +17,8 @@ __all__ = ["press"]
         ("symb", {"Q": "Theta"}, r"\Theta"),
         ("symb", {"A": "element"}, r"\in"),
         ("symb", {"D": "lessequal"}, r"\le"),
+        ("symb", {"\xa0": "minus"}, "-"),
+        ("symb", {"–": "notequal"}, r"\ne"),
         ("symb", {"¹": "minus"}, "-"),
         ("symb", {"\ue001": "multiply"}, r"\times"),
         ("symb", {"\uf0c7": "intersection"}, r"\cap"),
@@ -38,6 +40,11 @@ def test_a_font_with_no_telling_name_is_italic_if_its_letters_are(press):
     font = disguised_font("Pub17", "tiit", {letter: letter for letter in "abmst"})
     equation = Formula(press).put("y = ").put("abmst", font).read()
     assert (equation.text, equation.doubtful) == ("y = abmst", False)
+
+
+def test_a_digit_is_never_taken_for_a_corner(press):
+    font = disguised_font("Pub17", "symb", {"1": "bracketrighttp"})
+    assert Formula(press).put("y = x + ").put("1", font).read().text == "y = x + 1"
 
 
 def test_small_capitals_keep_their_letters(press):

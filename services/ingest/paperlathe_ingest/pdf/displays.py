@@ -86,7 +86,8 @@ def resembles_display(line: Line, column: Column) -> bool:
     row = row_of(line, column)
     if row.label:
         return True
-    return set_in and _is_related(line) and row.wordiness < 0.5
+    named = NAMING.match(line.plain) is not None and not CONNECTIVE.match(line.plain)
+    return set_in and (named or (_is_related(line) and row.wordiness < 0.5))
 
 
 def _is_related(line: Line) -> bool:
@@ -168,6 +169,18 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
         return False
     if len(body.glyphs) < FEWEST_GLYPHS and body.size < SCRIPT * size:
         return False
+    if _is_dashed_item(body) and indent < SET_IN * size:
+        return False
+    # A paragraph's last line has a full one over it.
+    apart = above is not None and min(spare, column.right - above.x1) > size
+    if (
+        apart
+        and above
+        and above.plain.endswith(":")
+        and _defines(body)
+        and not CONNECTIVE.match(body.plain)
+    ):
+        return True
     centred = abs(indent - spare) < 1.2 * size and indent > 0.3 * size
     step = body.base - above.base if above else 9 * size
     set_off = step > 1.2 * typography.pitch and (not above or body.y_gap(above) > 0.35 * size)
@@ -187,11 +200,15 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
         return row.wordiness < most and set_off and (related or centred)
     if not set_off or not related:
         return False
-    # A paragraph's last line has a full one over it.
-    apart = above and min(spare, column.right - above.x1) > size
     if apart and not CONNECTIVE.match(body.plain):
         return not row.words or (_defines(body) and _is_built_up(body))
     return not row.words and body.width > 0.5 * column.width
+
+
+def _is_dashed_item(line: Line) -> bool:
+    """A list's dash is a text font's, and a minus that opens a formula has no space after it."""
+    dash, *rest = line.glyphs[:2]
+    return dash.text in "–—" and any(dash.x_gap(glyph) > NUMBER_GAP * dash.size for glyph in rest)
 
 
 def _is_built_up(line: Line) -> bool:

@@ -36,6 +36,8 @@ SENTENCE_LETTERS = 25
 PARAGRAPH_LETTERS = 150
 """So many letters in ordinary words, and little else, are a paragraph that is set in."""
 NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|We|The|i\.e\.)\W")
+ALIGNED = 0.03
+"""In ems: signs that were aligned start closer than this, and others seldom do by chance."""
 OVERLINE = 0.45
 """In ems: a bar over a formula's top is closer to it than this."""
 log = logging.getLogger(__name__)
@@ -127,7 +129,8 @@ def _layout_doubts(
         at_margin = row.line.x0 - column.left < 0.5 * size and not row.label
         wordy = row.words > SENTENCE_LETTERS and row.wordiness > (0.5 if at_margin else 0.8)
         outer = row is group[0] or row is group[-1]
-        if (wordy or (outer and NARRATION.match(row.line.plain))) and row.line.size > SCRIPT * size:
+        remark = outer and NARRATION.match(row.line.plain) and not _is_aligned(row, group)
+        if (wordy or remark) and row.line.size > SCRIPT * size:
             yield "prose in it", row.line
     for row in neighbours:
         set_in = (
@@ -135,6 +138,17 @@ def _layout_doubts(
         )
         if set_in and row.wordiness < 0.5 and row.line.y_gap(area) < NEXT_ROW * size:
             yield "a row of it that went to another block", area
+
+
+def _is_aligned(row: Row, group: list[Row]) -> bool:
+    """Whether one of its relations stands under or over another row's, as only a display's do."""
+    others = [glyph for other in group if other is not row for glyph in other.line.glyphs]
+    return any(
+        other.text == own.text and abs(other.x0 - own.x0) < ALIGNED * own.size
+        for own in row.line.glyphs
+        if own.text in RELATIONS
+        for other in others
+    )
 
 
 def _scanned_equations(group: list[Row]) -> list[Line | Piece]:

@@ -175,7 +175,7 @@ def _from_code(face: Face, code: int) -> str:
 
 
 def _from_name(face: Face, name: str) -> str:
-    name = name.split(".")[0]
+    name = re.sub(r"\..*|(?<=[a-z]{3})Alt\d?$", "", name)
     if (face.maths == "letters" or name == "phi") and name in ("phi", "phi1", "epsilon"):
         return {"phi": "ϕ", "phi1": "φ", "epsilon": "ε"}[name]
     if re.fullmatch(r"a\d+", name) and "dingbats" not in face.family:

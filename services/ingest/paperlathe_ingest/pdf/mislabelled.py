@@ -106,6 +106,7 @@ PI_GREEK = dict(zip(CAPITALS[:24], GREEK_CAPITALS, strict=True)) | dict(
     zip(CAPITALS[:24].lower() + "/", "αβγδεζηθικλμνξοπρστυφχψωϕ", strict=True)
 )
 PI_OPERATORS = dict(zip("1234567#$", "+−×÷=±∓≤≥", strict=True))
+_NUMBERED = re.compile(r"(?:g|glyph)?(\d{1,5})$")
 _SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
 _GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
 _PI_FONTS = re.compile(r"adv(pi|psmp|p000|.*msam|.*sym)|.*(mathematical|math|chemical)pi", re.I)
@@ -118,8 +119,8 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
     sign = face._replace(maths="symbols", italic=False)
     if face.family.startswith("type3"):
         return text, face
-    if face.maths and (text.isspace() or text == UNKNOWN) and name.isdecimal():
-        code = CAMBRIA_GLYPHS.get(int(name), 0) if is_cambria(face) else 0
+    if face.maths and (text.isspace() or text == UNKNOWN) and (number := _NUMBERED.match(name)):
+        code = CAMBRIA_GLYPHS.get(int(number[1]), 0) if is_cambria(face) else 0
         return identify(face, "", code)
     if face.maths and text.isspace():
         return UNKNOWN, face

@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 from pymupdf import mupdf
 
 from paperlathe_ingest.pdf.fonts import SYMBOL_CODES, UNKNOWN, Face
-from paperlathe_ingest.pdf.maths.symbols import ACCENTS, GREEK
-from paperlathe_ingest.pdf.mislabelled import PI_GREEK
+from paperlathe_ingest.pdf.maths.symbols import ACCENTS, GREEK, PIECES
+from paperlathe_ingest.pdf.mislabelled import PI_GREEK, ROOT_BAR
 from paperlathe_ingest.pdf.silhouettes import (
     Silhouette,
     Specimen,
@@ -33,6 +33,9 @@ PROBES, ENOUGH_PROBES = "mlbgsrthdupqwynecakxjzSDGLFQWPCJUVYX", 5
 """The letters by which a font is judged, with the most telling first."""
 LIGATURE = 0.45
 """In ems: a ligature, which a PDF calls by its first letter, is wider than an f or a t."""
+LOW_MARKS = frozenset("-–—_~^`´¨¯")
+TALLEST_MARK = 0.5
+"""In ems: a dash or an accent is lower than this."""
 STEMS = frozenset("⎜⎟⎢⎥⎪⎮|")
 PHIS = ("ϕ", "φ")
 """Unicode once swapped the two, and fonts still follow either edition."""
@@ -42,6 +45,8 @@ GREEK_PLACES = {
 """The Greek letters that the usual symbol fonts have in the place of each Latin one."""
 TWINS = ("O0", "1lI")
 """Characters that need twice the lead over each other."""
+CORNERS = frozenset([*"⌊⌋⌈⌉", *PIECES]) - STEMS
+"""A plain 1, J or L is like these."""
 BULLETS = frozenset("•□→⇒⋆∘·∗")
 _WELL_NAMED = re.compile(
     r"cm[a-z]{1,6}$|lm(math|roman|sans|mono)|latinmodern|sf[a-z]{2}$|nimbus|texgyre|urw|(new|n|r)?tx"
@@ -100,6 +105,10 @@ class Recogniser:
         )
         return next((s for s, count in styles.items() if count > 0.7 * len(self.probes)), "")
 
+    def _expected(self, gid: int) -> str:
+        letters = GREEK_PLACES.get(mupdf.fz_get_glyph_name2(self.font, gid), "")
+        return letters if letters and self.honest is False and self.greek else ""
+
     def is_true_letter(self, gid: int, text: str) -> bool:
         if not (text.isascii() and text.isalpha() and len(self.probes) == ENOUGH_PROBES):
             return False
@@ -108,6 +117,8 @@ class Recogniser:
 
     def recognise(self, gid: int, text: str, face: Face) -> Sighting:
         """The glyph as it claims to be, unless it looks like another character or like none."""
+        if _is_misnamed_mark(self.font, gid, text, face):
+            text = UNKNOWN
         claim = Sighting(text, face, text == UNKNOWN)
         letter = text.isascii() and text.isalpha()
         if not _needs_look(text, face):
@@ -122,10 +133,11 @@ class Recogniser:
         if text in PHIS:
             return claim._replace(text=min(PHIS, key=lambda phi: _misfit(glyph, phi)))
         misfit = _misfit(glyph, text)
-        disguised = letter and self.honest is False
+        named = mupdf.fz_get_glyph_name2(self.font, gid) == text
+        disguised = letter and named and self.honest is False
         if misfit < ALIKE and not disguised:
             return claim
-        found = _clear_match(glyph, GREEK_PLACES[text] if disguised and self.greek else "")
+        found = _clear_match(glyph, self._expected(gid))
         lead = misfit - unlikeness(glyph, found.silhouette) if found else 0
         if found and _may_replace(text, face, found):
             if disguised or (misfit > SUSPECT and lead > ALIKE):
@@ -140,20 +152,29 @@ class Recogniser:
         return claim._replace(unsure=claim.unsure or (unlike and not excused))
 
 
+def _is_misnamed_mark(font: Any, gid: int, text: str, face: Face) -> bool:
+    """Whether it has ink and claims to be a space, or is tall and claims to be a dash or accent."""
+    if not (text.isspace() or (text in LOW_MARKS and not _WELL_NAMED.match(face.family))):
+        return False
+    glyph = silhouette_of(font, gid)
+    return glyph is not None and (text.isspace() or glyph.high - glyph.low > TALLEST_MARK)
+
+
 def _needs_look(text: str, face: Face) -> bool:
     if text == UNKNOWN:
         return True
-    if len(text) != 1 or text in ACCENTS or _WELL_NAMED.match(face.family):
+    if len(text) != 1 or text in ACCENTS or text in PIECES or _WELL_NAMED.match(face.family):
         return False
     if face.maths == "extension":
-        return (
-            (text.isascii() and text not in "()[]{}|/") or "\xa1" <= text <= "\xff" or text == "…"
-        )
-    return bool(specimens_of(text)) or text in "¹²³¤¼½¾"
+        # The pieces of tall signs are too plain to be told apart.
+        return text not in "√|‖/∖↑↓⇑⇓⏜⏝" + ROOT_BAR
+    return (bool(specimens_of(text)) and text != "ı") or text in "~¹²³¤¼½¾"
 
 
 def _misfit(glyph: Silhouette, text: str) -> float:
     """A small letter may be printed as a small capital."""
+    if text == "~":
+        return min(_misfit(glyph, tilde) for tilde in "∼˜")
     misfit = float("inf")
     for specimen in specimens_of(text):
         misfit = min(misfit, unlikeness(glyph, specimen.silhouette))
@@ -199,6 +220,8 @@ def _may_replace(text: str, face: Face, found: Specimen) -> bool:
     """Text that cannot be decoded is left to OCR, which tells an l from a 1 by its word."""
     if text == "•":
         return found.text not in BULLETS
+    if text.isalnum() and found.text in CORNERS:
+        return False
     return bool(face.maths) or not (found.text.isascii() and found.text.isalnum())
 
 

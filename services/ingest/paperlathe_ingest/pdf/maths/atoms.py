@@ -141,12 +141,12 @@ def _find_arrows(atoms: list[Atom]) -> None:
 
 
 def _join_long_arrows(atoms: list[Atom]) -> None:
-    """An OpenType font prints an arrow over several letters in pieces, all named as arrows."""
-    pieces = [atom for atom in atoms if atom.text in ("\u20d6", "\u20d7")]
+    """An OpenType font prints an arrow over several letters in pieces, named as arrows or bars."""
+    pieces = [atom for atom in atoms if atom.text in ("\u20d6", "\u20d7", "¯")]
     for level in cluster(pieces, _base, 0.5):
         for group in split_at_gaps(level, SHAFT * level[0].size):
-            if any(piece.height < SHAFT * piece.size for piece in group):
-                head = max(group, key=lambda piece: piece.height)
+            head = max(group, key=lambda piece: piece.height)
+            if head.text != "¯" and any(piece.height < SHAFT * piece.size for piece in group):
                 swap(atoms, group, combine(head.latex, group, head, head.text))
 
 
@@ -216,7 +216,7 @@ def _base(atom: Atom) -> float:
 def _join_dots(atoms: list[Atom]) -> None:
     dots = sorted((a for a in atoms if a.text in (".", "·", "⋅")), key=lambda a: (a.x0, a.y0))
     for first in dots:
-        for text, (dx, dy) in {"…": (0.4, 0), "⋮": (0, 0.38), "⋱": (0.4, 0.28)}.items():
+        for text, (dx, dy) in {"…": (0.4, 0), "⋮": (0, 0.38), "⋱": (0.4, 0.32)}.items():
             trio = [first] if first in atoms else []
             for dot in dots:
                 if trio and dot in atoms and _steps(trio[-1], dot, dx, dy) and len(trio) < 3:

@@ -21,6 +21,7 @@ _UNUSUAL = {
     "empty brackets": r"\\left(?:\\[a-z]+|\\?.)\s*(?:\\quad\s*)?\\right(?!arr)",
     "a loose rule": r"\{\\_|\\_(?!\s*[\w\\])",
     "a foreign character": r"[^\0-\x7f\u2100-\u22ff\u27c0-\u2aff\u2e80-\u9fff\uff00-\uffef]",
+    "the pieces of a long accent": r"(?:\\bar\{){3}",
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
     "two numbers with nothing between them": r"\d\.\d+ \d+\.\d",

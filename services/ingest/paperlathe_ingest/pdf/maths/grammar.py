@@ -1,7 +1,7 @@
 """What no author would write. A misreading seldom leaves a formula that still makes sense."""
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from paperlathe_ingest.pdf.maths.symbols import LARGE_OPERATORS, RELATIONS
 from paperlathe_ingest.pdf.maths.terms import BREAKS, Term, lists_in
@@ -12,10 +12,13 @@ _INFIX = frozenset(["=", "+", "-", r"\times", r"\le", r"\ge", r"\in", r"\approx"
 _OPERATORS = frozenset(LARGE_OPERATORS.values())
 _STOPS = frozenset(".,;")
 _NO_OPERAND = frozenset(["=", "+", r"\times", r"\le", r"\ge", r"\in", ")", "]", r"\}", ",", ";"])
+_PARTINGS = frozenset(["&", r"\quad", ",", ";"])
 _DOTS = frozenset([r"\ldots", r"\cdots", r"\vdots", r"\ddots"])
 
 
 def grammar_doubts(formula: list[Term]) -> Iterator[str]:
+    if any(term.name == r"\prime" for term in formula):
+        yield "a prime that left its script"
     for terms in lists_in(formula):
         for term in terms:
             yield from _term_doubts(term)
@@ -37,7 +40,7 @@ def _term_doubts(term: Term) -> Iterator[str]:
         yield "a script on a sign that takes none"
     if scripts and term.name == r"\prime":
         yield "a script on a prime"
-    if any(inner.name == r"\prime" for inner in term.below[1:]):
+    if any(inner.name == r"\prime" for inner in chain(term.below[1:], *term.parts)):
         yield "a prime that left its script"
     for script in scripts:
         first, last = script[0].name, script[-1].name
@@ -72,6 +75,10 @@ def _grid_doubts(grid: Term) -> Iterator[str]:
             yield "rows of a matrix that differ in length"
         if any(term.name == r"\quad" for row in rows for term in row):
             yield "several columns in one"
+    elif "cases" in grid.name:
+        names = [{term.name for term in row} for row in rows]
+        if any(r"\quad" in row for row in names) and not all(row & _PARTINGS for row in names):
+            yield "a case that runs into its condition"
     elif "aligned" in grid.name:
         for row in rows:
             terms = [term for term in row if term.name not in (*BREAKS, r"\quad")]

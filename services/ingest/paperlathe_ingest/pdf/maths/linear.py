@@ -26,6 +26,8 @@ SCRIPT_GAP = 0.3
 """In ems: the glyphs of one script are closer than this, and the next term is further off."""
 HIGH_MARK = 0.42
 """In ems above the baseline: a prime or a star is higher, unless it is in a subscript."""
+STAR_GAP, PRIME_GAP = 0.2, 0.3
+"""In ems: a mark is closer to its letter. A star that is further off is an operator."""
 SAME_HEIGHT = 0.25
 """In ems: less than the step between two sizes of a bracket."""
 SCRIPT_SIZE, RAISE = 0.7, 0.36
@@ -211,16 +213,18 @@ def _is_raised_mark(atom: Atom, line: list[Atom], anchor: Atom) -> bool:
     """A text font's star or prime is drawn high, though it stands on the baseline."""
     if atom.text not in MARKS or not line or atom.face.mono or line[-1].text in (*MARKS, "("):
         return False
-    return (
-        atom.x0 - line[-1].x1 < 0.2 * anchor.size and anchor.base - atom.y > HIGH_MARK * anchor.size
-    )
+    reach = STAR_GAP if atom.text == "*" else PRIME_GAP
+    close = atom.x0 - line[-1].x1 < reach * anchor.size
+    return close and anchor.base - atom.y > HIGH_MARK * anchor.size
 
 
 def _multiplies(star: Atom, after: Atom | None, line: list[Atom]) -> bool:
     """Authors also type a text font's star between two factors."""
-    if star.text != "*" or not after or not line or abs(after.base - star.base) > 0.1 * star.size:
+    if star.text != "*" or not after or not line or not _on_line(after, star):
         return False
-    return after.text.isalnum() or (line[-1].text.isdigit() and after.text == "(")
+    if after.text in ("(", "["):
+        return line[-1].text in (")", "]") or line[-1].floats or line[-1].text.isdigit()
+    return after.text.isalnum() or not after.text or after.text in LARGE_OPERATORS
 
 
 def _is_nested(atom: Atom, pending: list[Atom], anchor: Atom) -> bool:

@@ -13,6 +13,8 @@ from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERAT
 
 BRACE_TIPS = ("⏜", "⏝")
 BRACES = ("⏞", "⏟")
+SAME_WIDTH = 0.6
+"""In points: bars that differ by less were meant to be as wide as each other."""
 TUCKED = 0.35
 """In ems: no glyph fits between two bars that are closer than this."""
 
@@ -32,7 +34,11 @@ def fold_stacks(atoms: list[Atom], rules: Sequence[Box]) -> list[Box]:
     bars = [rule for rule in rules if not is_brace_fill(rule, tips)]
     # A brace in a numerator is as wide as the bar, and one round a fraction is wider.
     inner = {*braces, *(bar for bar in bars if _is_tucked(bar, bars, atoms))}
-    ordered = sorted([*bars, *braces], key=lambda bar: bar.width - 0.6 * (bar in inner))
+    roots = [atom for atom in atoms if atom.text == "√"]
+    outer = {bar for bar in bars if any(meets_root(bar, sign) for sign in roots)} - inner
+    ordered = sorted(
+        [*bars, *braces], key=lambda bar: bar.width + SAME_WIDTH * ((bar in outer) - (bar in inner))
+    )
     left = []
     for index, bar in enumerate(ordered):
         if isinstance(bar, Atom):
