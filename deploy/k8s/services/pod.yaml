@@ -19,7 +19,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: paperlathe
-          image: paperlathe:0.1.0
+          image: paperlathe:0.2.0
           ports:
             - {name: http, containerPort: 8000}
           startupProbe:
