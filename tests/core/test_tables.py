@@ -159,6 +159,31 @@ LABEL_COLUMNS = {
         ],
         ("Leaf", "2"),
     ),
+    "numbers name groups within groups": (
+        [
+            ["Soil", "Depth", "Rows", "Mass"],
+            *(["Clay", "1", "20", "1.5"], ["", "", "30", "2.5"]),
+            *(["", "2", "20", "3.5"], ["", "", "30", "9.5"]),
+        ],
+        ("Clay", "2", "30"),
+    ),
+    "a setting tells rows of one name apart": (
+        [
+            ["Crop", "Rows", "Mass"],
+            *(["Oats", "20", "1.5"], ["Rye", "20", "2.5"]),
+            *(["Oats", "30", "3.5"], ["Rye", "30", "9.5"]),
+        ],
+        ("Rye", "30"),
+    ),
+    "a blank among an ablation's settings repeats nothing": (
+        [
+            ["Trial", "Rows", "Depth", "Mass"],
+            *(["A", "", "1", "1.5"], ["", "", "2", "2.5"]),
+            *(["B", "20", "", "3.5"], ["", "30", "", "4.5"], ["", "", "4", "9.5"]),
+        ],
+        ("B",),
+    ),
+    "one row of results has no label": ([["Mass", "Cost"], ["1.5", "9.5"]], ()),
     "settings share a group head with the first column": (
         [
             *([span("Sowing", across=2), span("Yield", across=2)], ["Rows", "Gap", "Mass", "Cost"]),

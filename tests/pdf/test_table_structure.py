@@ -7,6 +7,7 @@ import pymupdf
 import pytest
 
 from tests.pdf.printing import of_kind
+from tests.pdf.setting import disguised_font
 from tests.pdf.test_flow import LEFT, TOP, Press, prose
 from tests.pdf.test_journal_styles import WIDTH, press
 from tests.pdf.test_table_styles import PITCH, PLAIN, SIZE, START, draw, table_of
@@ -590,3 +591,46 @@ def test_a_chart_close_under_an_open_table_is_left_out(press):
         put(press, f"{at}0", x, end + 15, size=5)
     press.page.draw_bezier((100, end + 20), (200, end + 90), (300, end + 10), (400, end + 80))
     assert check(press, {5.5: ("Water", "Rye")}).grids[0].height == 3
+
+
+def test_rotated_heads_under_a_line_of_level_ones_are_read(press):
+    end = draw(
+        press,
+        "---\n| 1 | 2 | 3\n|\n|\n|\n---\nOats | 1.5 | 2.5 | 3.5\nRye | 4.5 | 5.5 | 6.5\n---",
+        LEFTS,
+        caption=False,
+    )
+    press.line("Table 1: What the plots gave.", 235, end + 14, size=9)
+    for x, head in zip(LEFTS[1:], ("Mass", "Water", "Height"), strict=False):
+        put(press, head, x + 6, base(4, 1), rotate=90)
+    assert "Water" in " ".join(paths(table_of(press))[5.5])
+
+
+def test_a_wide_table_with_no_heads_is_doubted(press):
+    rows = "Oats | 1.5 | 2.5 | 3.5\nRye | 4.5 | 5.5 | 6.5\nFlax | 7.5 | 8.5 | 9.5"
+    draw(press, f"---\n{rows}\n---", LEFTS)
+    assert table_of(press).doubtful
+
+
+def test_a_table_with_no_caption_and_results_for_heads_is_doubted(press):
+    rows = "Oats | 1.5 | 2.5\n---\nRye | 4.5 | 5.5\nFlax | 7.5 | 8.5"
+    draw(press, f"---\n{rows}\n---", LEFTS, caption=False)
+    assert table_of(press).doubtful
+
+
+def test_a_space_in_a_group_head_over_a_column_s_edge_does_not_cut_it(press):
+    draw(press, GROUPED, lefts=(100, 190, 216, 250, 290))
+    put(press, "Crop", 100, base(1, 1))
+    put(press, "Grown", 190, base(1, 1))
+    put(press, "in pots", 190 + pymupdf.get_text_length("Grown", "tiro", SIZE) + 3.6, base(1, 1))
+    rule(press, 190, 320, base(1, 1) + 3)
+    check(press, {4.5: ("Grown in pots", "Cost", "Oats")})
+
+
+def test_a_minus_sign_that_claims_to_be_a_space_is_read(press):
+    draw(press, PLAIN, LEFTS)
+    font = disguised_font("F9", "symb", {" ": "minus"})
+    writer = pymupdf.TextWriter(press.page.rect)
+    writer.append((LEFTS[2] - 4.5, base(3, 2)), " ", font, SIZE)
+    writer.write_text(press.page)
+    check(press, {-5.5: ("Water", "Rye")})

@@ -1,7 +1,6 @@
 """Tells a table's heads, sections and row labels from its data."""
 
 import re
-from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
@@ -11,6 +10,10 @@ from paperlathe.tables.raw import RawCell
 
 MAX_HEAD_ROWS = 5
 MAX_LABEL_COLUMNS = 6
+GROUP_ROWS = 1.5
+"""Labels that have so many rows each, on average, name groups."""
+TOLD_APART = 0.25
+"""A column names the rows if this share of them would otherwise have the labels of another."""
 MISSING = re.compile(r"(\$\\mathrm\{)?(n\.[ad]\.|N/A|n/a|OOM|[Rr]ef(erence|erent)?|NS|ns)(?!\w)")
 """What stands in a result's place."""
 DASHES = frozenset(["-", "–", "—", "−", "$-$"])
@@ -88,7 +91,8 @@ def count_label_columns(heads: Sequence[RawCell], body: Sequence[RawCell], width
     for cell in body:
         if any(map(str.isalnum, cell.text)) and not MISSING.match(cell.text):
             columns[cell.column].append(cell.text)
-    if width < 2 or all(_has_spread(text) for text in columns[0] or [""]):
+    lone = len({cell.row for cell in body}) == 1 and all(is_measurement(c.text) for c in body)
+    if width < 2 or lone or all(_has_spread(text) for text in columns[0] or [""]):
         return 0
     numeric = (
         at for at, texts in enumerate(columns) if 2 * sum(map(_is_result, texts)) > len(texts)
@@ -151,7 +155,7 @@ def find_later_labels(
         if (len(names[at]), names[at][-1:]) == (len(names[first]), names[first][-1:])
         and numeric[at + 1]
         and names[at + 1]
-        and (names[at] or not numeric[at])
+        and (any(map(str.isalpha, "".join(names[at][-1:]))) or not numeric[at])
     ]
     if first < 0 or not starts:
         return {}
@@ -163,28 +167,34 @@ def _has_spread(text: str) -> bool:
     return number is not None and number.spread is not None
 
 
-def widen_labels(body: Sequence[RawCell], count: int, width: int) -> int:
-    """Where a label names a group of rows, the next column names the rows, even with numbers."""
-    while 0 < count < min(width - 1, MAX_LABEL_COLUMNS):
-        last = [cell for cell in body if count - 1 in cell.columns]
-        following = [cell.text for cell in body if cell.column == count]
-        last.sort(key=lambda cell: cell.row)
-        again = sum(a.text == b.text and a.rows.stop == b.row for a, b in pairwise(last))
-        again *= count == 1
-        grouped = sum(cell.row_span for cell in last) >= 1.5 * (len(last) - again) > 0
-        measured = list(filter(is_measurement, following))
-        # Or the next column names the groups, and the same labels come again in each.
-        names = Counter(cell.text for cell in last)
-        spans = [cell.row_span for cell in body if cell.column == count]
-        if not measured and min(spans, default=1) > 1 and min(names.values(), default=1) > 1:
-            count += 1
-            continue
-        # Settings such as 0.1 and 0.5 come again in each group, and results do not.
-        recurring = 2 * len(set(measured)) <= len(measured)
-        if not grouped or not recurring or _is_constant_number(body, last, count):
-            break
-        count += 1
-    return count
+def names_rows(body: Sequence[RawCell], column: int, width: int) -> bool:
+    """Whether the column after the labels is one of labels too, even if it holds numbers: those
+    before it name groups of rows, or leave rows alike that its few values tell apart."""
+    if not 0 < column < min(width - 1, MAX_LABEL_COLUMNS):
+        return False
+    last = sorted((cell for cell in body if column - 1 in cell.columns), key=lambda c: c.row)
+    own = [cell for cell in body if cell.column == column]
+    # Settings such as 0.1 and 0.5 come again in each group, and results do not.
+    measured = [cell.text for cell in own if is_measurement(cell.text)]
+    if 2 * len(set(measured)) > len(measured):
+        return False
+    again = sum(a.text == b.text and a.rows.stop == b.row for a, b in pairwise(last))
+    groups = len(last) - (again if column == 1 else 0)
+    if sum(cell.row_span for cell in last) >= GROUP_ROWS * groups > 0:
+        return not _is_constant_number(body, last, column)
+    rows = len({row for cell in body for row in cell.rows})
+    before, after = _count_paths(body, column), _count_paths(body, column + 1)
+    few = 2 * len({cell.text for cell in own}) <= rows
+    return few and not measured and after - before >= TOLD_APART * rows and after == rows
+
+
+def _count_paths(body: Sequence[RawCell], columns: int) -> int:
+    """How many rows the first columns tell apart. A section's row parts those over and under it."""
+    paths: dict[int, list[str]] = {row: [] for cell in body for row in cell.rows}
+    for cell in sorted(body, key=lambda cell: cell.column):
+        for row in cell.rows if cell.column < columns else ():
+            paths[row].append(cell.text)
+    return len({(row - at, *paths[row]) for at, row in enumerate(sorted(paths))})
 
 
 def _is_constant_number(body: Sequence[RawCell], groups: Sequence[RawCell], column: int) -> bool:

@@ -81,6 +81,9 @@ def _groups(line: Row, ruling: Ruling, starts: Sequence[float]) -> list[Row]:
         slack = ALIGNED * size / 2
         flush = bisect_right(starts, right.x0 + slack) - bisect_left(starts, right.x0 - slack) > 1
         roomy = right.x0 - left.x1 > USUAL_SPACE * size and not ITEM_MARK.fullmatch(left.plain)
+        # A short rule that starts under a word and runs on shows one group head.
+        under = ruling.between(left.base, left.base + 2 * size) if flush and groups[1:] else ()
+        flush &= not any(abs(r.x0 - groups[-1][0].x0) < slack and r.x1 > right.x1 for r in under)
         if (flush and roomy and right.plain[0].isalnum()) or _are_apart(left, right, walls, size):
             groups.append([])
         groups[-1].append(right)
@@ -281,7 +284,10 @@ def find_needless_border(
                 return at
             continue
         spreads = sum(BRACKETED.match(cell.plain) is not None for cell in filled[at])
-        if 2 * spreads > len(filled[at]) or (heads and not (filled[at] and filled[at - 1])):
+        valued = any(cell.is_value for cell in filled[at - 1])
+        if (valued and 2 * spreads > len(filled[at])) or (
+            heads and not (filled[at] and filled[at - 1])
+        ):
             return at
     return None
 

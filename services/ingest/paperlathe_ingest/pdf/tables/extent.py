@@ -114,7 +114,8 @@ class Walk:
             row
             for row in rows
             if row.width > SHORTEST_RULE * size
-            and len({r.y < row.y for r in rules if r.near(row, LOOSE_GAP * size)}) == 2
+            and any(r.near(row, LOOSE_GAP * size) and r.y > row.y for r in rules)
+            and any(r.near(row, CAPTION_GAP * size) and r.y < row.y for r in rules)
         ]
 
     def _kind(self, level: list[Line]) -> Literal["cells", "line", "prose"]:

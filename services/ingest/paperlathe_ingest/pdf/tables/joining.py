@@ -10,6 +10,7 @@ from paperlathe.document import Block, Cell, Grid
 from paperlathe.formats import digest_of
 from paperlathe.tables import RawCell, build_grid, table_block
 from paperlathe.tables.numbers import is_numeric
+from paperlathe.tables.roles import is_measurement
 from paperlathe_ingest.pdf.flow import TextLine
 from paperlathe_ingest.pdf.tables.parts import CONTINUED
 
@@ -43,9 +44,16 @@ def join_tables(flow: Sequence[Item], crops: dict[str, bytes]) -> list[Item]:
                 joined[table.at] = _joined(first, item, crops)
                 table.last_page, table.parts = item.page or 0, table.parts + 1
                 continue
+        if not item.label and _is_headed_by_results(item.grids[0]):
+            item = item.model_copy(update={"doubtful": True})
         table = LongTable(len(joined), item.page or 0)
         joined.append(item)
     return joined
+
+
+def _is_headed_by_results(grid: Grid) -> bool:
+    """Whether it may be the rest of a table whose start was not found."""
+    return sum(cell.role == "head" and is_measurement(cell.text) for cell in grid.cells) > 1
 
 
 def _is_pointer(item: Item) -> bool:

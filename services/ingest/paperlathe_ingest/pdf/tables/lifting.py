@@ -16,6 +16,8 @@ from paperlathe_ingest.pdf.tables.reading import read_table
 from paperlathe_ingest.pdf.tables.sideways import sideways_sheets
 
 NUMBER = re.compile(r"[-+−]?\d[\d.,]*%?( ?± ?[\d.]+)?")
+WIDEST_LIST = 3
+"""A table of more columns has heads, so they were missed if it seems to have none."""
 FEWEST_BARE_ROWS = 3
 """Without a caption or rules, it takes this many lines with numbers in columns to be a table."""
 
@@ -48,6 +50,9 @@ def lift_table(sheet: Sheet, box: Box, caption: Caption | None) -> None:
     if phrases:
         table = read_table(phrases, rules, sheet.ink, box)
         piece.text, piece.grids, piece.doubtful = table.text, table.grids, bool(table.doubts)
+        continued = not caption or "cont" in caption.lines[0].plain.lower()
+        wide = (grid for grid in table.grids if grid.width > WIDEST_LIST)
+        piece.doubtful |= not continued and any(not grid.head_rows for grid in wide)
     else:
         piece.pictured = box
     if caption:
