@@ -9,6 +9,7 @@ from paperlathe.model import CutOff, Model, Part, Prompt
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Module
 from paperlathe.plan_checks import contract_fault
+from paperlathe.rendering.wording import plural
 from paperlathe.reproduction.briefing import runkit_contract
 from paperlathe.request import JobRequest
 from paperlathe.retrieval.excerpts import CONTEXT, passage_parts, requirement_lines, with_ids
@@ -41,7 +42,7 @@ async def make_plan(job: Job) -> CodePlan:
         each.model_copy(update={"id": f"R{n}"}) for n, each in enumerate(found.requirements, 1)
     ]
     found.claims = numbered(found.claims)
-    await job.progress("plan", f"Planning for {len(found.requirements)} requirements")
+    await job.progress("plan", f"Planning for {plural(len(found.requirements), 'requirement')}")
     paper = document if state.request.kind == "paper" else None
     reader = PlanReader(found, job.settings, needs_experiment=paper is not None, paper=paper)
     model = await PlanningKey.of(key, found).model(job, "plan")

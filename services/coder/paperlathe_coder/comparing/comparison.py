@@ -6,6 +6,7 @@ from typing import get_args
 
 from paperlathe.findings import Agreement, Comparison, Finding, FindingKind, LocatedRequirement
 from paperlathe.plan import Requirement
+from paperlathe.rendering.wording import plural
 from paperlathe.runtime.concurrency import together
 from paperlathe.user_repository import UserRepository, files_of
 from paperlathe_coder.comparing.examination import READER, Examination
@@ -32,7 +33,7 @@ async def compare(
     groups = await asyncio.to_thread(groups_of, texts, subject, room, total)
     parts = [Examination(context, document, requirements, files, texts, each) for each in groups]
     read = sorted({path for part in parts for path in part.paths})
-    await job.progress(context.step.id, f"Comparing {len(read)} files with the paper")
+    await job.progress(context.step.id, f"Comparing {plural(len(read), 'file')} with the paper")
     await together(part.run() for part in parts)
 
     standing = _distinct(parts)
@@ -107,7 +108,7 @@ def _located(
 
 def _missing(located: Sequence[LocatedRequirement], unread: int) -> Iterator[Suspicion]:
     reason = "The model found no code for it, and no witness can show that there is none."
-    reason += f" {unread} files were not read." if unread else ""
+    reason += f" The check left {plural(unread, 'file')} unread." if unread else ""
     for each in (each for each in located if each.agreement == "missing"):
         finding = Finding(
             kind="missing",

@@ -10,6 +10,7 @@ from paperlathe.findings import LocatedRequirement
 from paperlathe.formats import identity_of
 from paperlathe.model import Part, Prompt, Templates, TooLong
 from paperlathe.plan import Requirement
+from paperlathe.rendering.wording import plural
 from paperlathe.retrieval.excerpts import (
     CITED,
     CONTEXT,
@@ -63,7 +64,9 @@ class Examination:
                 READER, self._purpose("read"), prompt, reader.first
             )
         except NO_ANSWER as error:
-            self._note_gap(f"{len(self.paths)} files were not compared with the paper.", error)
+            self._note_gap(
+                f"{plural(len(self.paths), 'file')} could not be compared with the paper.", error
+            )
             return
         self.located = reading.located
         for fault in reading.faults:
@@ -142,7 +145,7 @@ class Examination:
     async def _rulings(self) -> dict[str, Ruling]:
         if not (asked := self.standing):
             return {}
-        await self._say(f"Ruling on {len(asked)} findings")
+        await self._say(f"Ruling on {plural(len(asked), 'finding')}")
 
         def by_name(answer: Rulings) -> dict[str, Ruling]:
             found = {"W" + re.sub(r"\D", "", each.finding): each for each in answer.rulings}

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from paperlathe.changes import ChangeOrder
 from paperlathe.events import StepDone
+from paperlathe.rendering.wording import plural
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import BASELINE
 from paperlathe.syntax import is_pytest_file
@@ -19,7 +20,7 @@ async def baseline(context: StepContext) -> StepDone:
     if context.start and context.start.order:
         return await _of_generated(context, context.start.order)
     own = await _own_tests(context)
-    return await context.done(f"{len(own.passed)} tests of its own pass", None, own)
+    return await context.done(f"{plural(len(own.passed), 'test')} of its own passed", None, own)
 
 
 async def _of_generated(context: StepContext, order: ChangeOrder) -> StepDone:

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from paperlathe.events import StepDone
 from paperlathe.plan import CodePlan, Experiment
+from paperlathe.rendering.wording import plural
 from paperlathe.reproduction.runs import BrokenMethod, Controls
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import CONTROLS
@@ -49,7 +50,7 @@ async def controls(context: StepContext) -> StepDone:
         if path.startswith("src/") and path not in files
     }
     result = Controls(broken_methods=broken, numbers_in_code=typed, scaffold=scaffold)
-    return await context.done(f"Controls for {len(broken)} experiments", None, result)
+    return await context.done(f"Controls for {plural(len(broken), 'experiment')}", None, result)
 
 
 def _breaks(

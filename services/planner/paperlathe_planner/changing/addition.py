@@ -17,6 +17,7 @@ from paperlathe.model import Model, Part, Prompt
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import CodePlan, Host, Module, Project, SetAside
 from paperlathe.plan_checks import plan_faults
+from paperlathe.rendering.wording import plural
 from paperlathe.retrieval.excerpts import passage_parts, requirement_lines
 from paperlathe.runtime.job import Job
 from paperlathe.settings import Settings
@@ -61,7 +62,9 @@ async def plan_addition(job: Job, revision: Revision | None = None) -> CodePlan:
     found.requirements = [
         each.model_copy(update={"id": f"R{n}"}) for n, each in enumerate(found.requirements, 1)
     ]
-    await job.progress("plan", f"Finding a place for {len(found.requirements)} requirements")
+    await job.progress(
+        "plan", f"Finding a place for {plural(len(found.requirements), 'requirement')}"
+    )
     files = await asyncio.to_thread(files_of, await job.get(codebase.archive))
     requirements = requirement_lines(found.requirements)
     subject = f"{document.title} {options.instructions} {requirements}"

@@ -5,6 +5,7 @@ import asyncio
 from paperlathe.events import StepDone, StepStatus
 from paperlathe.report import Scale
 from paperlathe.reproduction.runs import Controls, Fetched, Piloted, RunInputs
+from paperlathe.reproduction.verdicts import duration
 from paperlathe.resources.description import describe
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import PILOT
@@ -46,7 +47,7 @@ async def pilot(context: StepContext[RunInputs]) -> StepDone:
         controls=controls,
         numbers_in_code={c: prepared.numbers_in_code.get(c, {}) for c in experiment.claims},
     )
-    return await context.done(f"A full run takes about {estimates['full']:,.0f} seconds", result)
+    return await context.done(f"A full run takes about {duration(estimates['full'])}", result)
 
 
 def estimate(timed: Execution, guess: float | None) -> float:
