@@ -55,3 +55,11 @@ def is_binary(data: bytes) -> bool:
 def printable(text: str) -> str:
     """Without the characters that steer a terminal or reverse the direction of text."""
     return _CONTROL.sub("", _BREAK_BETWEEN_WORDS.sub(" ", text))
+
+
+def shorten(text: str, chars: int) -> str:
+    """The head and the tail of a long text."""
+    if len(text) <= chars:
+        return text
+    half = chars // 2
+    return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"

@@ -15,6 +15,7 @@ from paperlathe.reproduction.ledger import Meter
 from paperlathe.reproduction.runs import Cause, RunInputs
 from paperlathe.sandbox.allowance import Allowance
 from paperlathe.sandbox.files import read_output
+from paperlathe.text import shorten
 from paperlathe_runner.checkpoints import Checkpoints
 from paperlathe_runner.context import StepContext
 from paperlathe_runner.faults import cause_of, explain
@@ -162,7 +163,4 @@ def _log(output: str, place: Workspace) -> str:
     names[str(place.environment.python.parents[1])] = ".venv"
     for path, name in names.items():
         output = output.replace(path, name)
-    if len(output) <= LOG_CHARS:
-        return output
-    head, tail = output[: LOG_CHARS // 4], output[-LOG_CHARS * 3 // 4 :]
-    return f"{head}\n[{len(output) - LOG_CHARS} characters left out]\n{tail}"
+    return shorten(output, LOG_CHARS)

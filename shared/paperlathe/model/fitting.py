@@ -7,8 +7,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from paperlathe.errors import BadReply
-from paperlathe.model.prompt import Part, estimate_tokens, shorten
+from paperlathe.model.prompt import Part, estimate_tokens
 from paperlathe.model.reply import Reasoning, ToolCall
+from paperlathe.text import shorten
 
 MESSAGE_TOKENS = 8
 LARGEST_IMAGE_TOKENS = 1600

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 from paperlathe.formats import digest_of
 from paperlathe.model.calls import Calls
 from paperlathe.model.mcp_link import Link, LinkDown, link_to
-from paperlathe.model.prompt import encodable, shorten
+from paperlathe.model.prompt import encodable
 from paperlathe.model.reply import CallKey, ToolCall
 from paperlathe.model.tools import Tool, read_arguments
+from paperlathe.text import shorten
 
 if TYPE_CHECKING:
     import mcp.types

@@ -54,14 +54,6 @@ def estimate_tokens(text: str) -> int:
     return round(plain / CHARS_A_TOKEN) + len(text) - plain
 
 
-def shorten(text: str, chars: int) -> str:
-    """The head and the tail of a long text."""
-    if len(text) <= chars:
-        return text
-    half = chars // 2
-    return f"{text[:half]}\n[{len(text) - 2 * half} characters left out]\n{text[-half:]}"
-
-
 def encodable(text: str) -> str:
     """JSON escapes can carry halves of surrogate pairs, which UTF-8 cannot."""
     return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")

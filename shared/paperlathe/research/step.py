@@ -5,12 +5,12 @@ from dataclasses import dataclass
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import Step, StepDone, StepStatus
 from paperlathe.model import Model, Part
-from paperlathe.model.prompt import shorten
 from paperlathe.plan import ResearchTask
 from paperlathe.research import LIMITS, Limits, Notes, ResearchInputs
 from paperlathe.research.evidence import Evidence, question_part
 from paperlathe.research.links import without_links
 from paperlathe.runtime.job import Job
+from paperlathe.text import shorten
 
 CAUSE_CHARS = 600
 

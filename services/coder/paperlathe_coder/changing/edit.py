@@ -9,10 +9,10 @@ from paperlathe.document import fenced
 from paperlathe.errors import BadReply
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
-from paperlathe.model.prompt import shorten
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import Requirement
 from paperlathe.syntax import is_pytest_file, parse_python
+from paperlathe.text import shorten
 from paperlathe_coder.checks.diagnose import tests_of
 from paperlathe_coder.checks.inspection import (
     code_faults,

@@ -12,10 +12,10 @@ from paperlathe.sandbox import CommandResult, Sandbox
 from paperlathe.sandbox.environment import Environment
 from paperlathe.sandbox.files import collect
 from paperlathe.sandbox.folders import laid_out
+from paperlathe.text import shorten
 from paperlathe_coder.checks.browser import check_server
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files
-from paperlathe_coder.prompting.briefing import clipped
 from paperlathe_coder.python.runner.clocks import crowding
 
 SECONDS = 180
@@ -94,7 +94,7 @@ def _transcript(ran: CommandResult, folder: Path, environment: Environment) -> s
         output += "\nIt was stopped for taking too long."
     if ran.out_of_memory:
         output += "\nIt was stopped for using too much memory."
-    return clipped(output, OUTPUT_CHARS)
+    return shorten(output, OUTPUT_CHARS)
 
 
 def _results(folder: Path) -> Files:

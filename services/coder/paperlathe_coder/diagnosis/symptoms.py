@@ -7,7 +7,7 @@ from paperlathe.report import MeasuredClaim
 from paperlathe.reproduction.history import History, run_id
 from paperlathe.reproduction.trial import Trial
 from paperlathe.reproduction.verdicts import has_miss, is_miss, judge_claims
-from paperlathe_coder.prompting.briefing import clipped
+from paperlathe.text import shorten
 
 LOG_CHARS = 4000
 CURVE_POINTS = 12
@@ -46,7 +46,7 @@ def _lines(history: History, trial: Trial) -> Iterator[str]:
         yield f"Curve {name}: {', '.join(f'{value:.4g}' for _, value in some)}"
     log = history.results[run_id(trial, shown.scale, shown.seed)].log if shown else ""
     if log := (trial.pilot.log if trial.pilot else "") or log:
-        yield f"Its output:\n{fenced(clipped(log, LOG_CHARS))}"
+        yield f"Its output:\n{fenced(shorten(log, LOG_CHARS))}"
 
 
 def _distance(claim: MeasuredClaim) -> str:

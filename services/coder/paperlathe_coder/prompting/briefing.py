@@ -167,9 +167,3 @@ def file_parts(files: Files, paths: Iterable[str], drop: int | None = None) -> l
 def file_text(files: Files, path: str) -> str:
     suffix = PurePosixPath(path).suffix
     return f"# File {path}\n\n{fenced(text_of(files, path), LANGUAGES.get(suffix, suffix[1:]))}"
-
-
-def clipped(text: str, limit: int) -> str:
-    if len(text) <= limit:
-        return text
-    return f"{text[: limit // 3]}\n[...]\n{text[-limit * 2 // 3 :]}"

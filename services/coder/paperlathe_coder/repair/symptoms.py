@@ -4,8 +4,8 @@ import re
 
 from paperlathe.document import fenced
 from paperlathe.plan import Module
+from paperlathe.text import shorten
 from paperlathe_coder.context import StepContext
-from paperlathe_coder.prompting.briefing import clipped
 from paperlathe_coder.results import Diagnosis
 
 SHOWN, CHARS = 8, 2500
@@ -25,7 +25,7 @@ def describe(diagnosis: Diagnosis) -> str:
         ]
     if diagnosis.quick and not diagnosis.quick.passed:
         outputs.insert(0, (f"`{diagnosis.quick.command}` failed", diagnosis.quick.output))
-    parts += [f"{title}:\n{fenced(clipped(text, CHARS))}" for title, text in outputs[:SHOWN]]
+    parts += [f"{title}:\n{fenced(shorten(text, CHARS))}" for title, text in outputs[:SHOWN]]
     parts += [f"{title}." for title, _ in outputs[SHOWN : SHOWN * 5]]
     text = "\n\n".join(parts) or "Every check passes."
     return re.sub(r" at 0x[0-9a-f]+", "", text)

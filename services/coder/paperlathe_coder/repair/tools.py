@@ -7,9 +7,9 @@ from paperlathe.model import Tool
 from paperlathe.retrieval.excerpts import with_ids
 from paperlathe.retrieval.passages import Passages
 from paperlathe.sandbox.folders import laid_out
+from paperlathe.text import shorten
 from paperlathe_coder.checks.diagnose import diagnose
 from paperlathe_coder.context import StepContext, text_of
-from paperlathe_coder.prompting.briefing import clipped
 from paperlathe_coder.prompting.edits import encoded, replaced
 from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.repair.draft import Draft
@@ -100,7 +100,7 @@ class RepairTools:
         passages, wanted = Passages(document), call.text.strip("[] ")
         found = passages.around([wanted]) if wanted in document.by_id else None
         found = found or passages.search(call.text, PASSAGES)
-        return clipped(with_ids(found), OUTPUT_CHARS) or "Nothing matches."
+        return shorten(with_ids(found), OUTPUT_CHARS) or "Nothing matches."
 
     async def _edit(self, call: Edit) -> str:
         if call.path not in self.editable:
@@ -127,4 +127,4 @@ class RepairTools:
                 timeout=SECONDS,
             )
         ending = "It took too long." if ran.timed_out else f"Exit code {ran.code}."
-        return f"{clipped(ran.output.replace(f'{folder}/', ''), OUTPUT_CHARS // 3)}\n{ending}"
+        return f"{shorten(ran.output.replace(f'{folder}/', ''), OUTPUT_CHARS // 3)}\n{ending}"

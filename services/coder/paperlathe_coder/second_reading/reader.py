@@ -10,6 +10,7 @@ from paperlathe.model import Part, Prompt
 from paperlathe.model.sections import split_sections
 from paperlathe.plan import Requirement
 from paperlathe.retrieval.excerpts import CITED, CONTEXT, cited_blocks, crops_of, with_ids
+from paperlathe.text import shorten
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.python.definitions import Package
@@ -102,7 +103,7 @@ def _parsed(
             if section.fences:
                 sources[id] = "".join(helpers) + section.code
             else:
-                reason = briefing.clipped(" ".join(section.prose.split()), 400)
+                reason = shorten(" ".join(section.prose.split()), 400)
                 declined[id] = Reading.lacking(f"The reader declined: {reason}")
     return sources, declined
 

@@ -9,6 +9,7 @@ from paperlathe.document import fenced
 from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
 from paperlathe.model import Part, Prompt
 from paperlathe.retrieval.excerpts import CONTEXT, with_ids
+from paperlathe.text import shorten
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.surroundings import surrounding_parts
@@ -100,7 +101,7 @@ async def _rule(
 
 def _example(reading: Reading) -> str:
     found = reading.comparison
-    values = (f"{n}: {briefing.clipped(text, EXAMPLE_CHARS)}" for n, text in found.example.items())
+    values = (f"{n}: {shorten(text, EXAMPLE_CHARS)}" for n, text in found.example.items())
     listing = fenced("\n".join(values))
     return f"{found.difference}\n{listing}"
 

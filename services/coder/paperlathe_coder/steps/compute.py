@@ -11,7 +11,6 @@ from pydantic import BaseModel, Field, ValidationError
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.events import StepDone
 from paperlathe.model import Part, Prompt
-from paperlathe.model.prompt import shorten
 from paperlathe.model.sections import split_sections
 from paperlathe.research import Chart, Computation, Notes, Table
 from paperlathe.research.links import has_link
@@ -24,6 +23,7 @@ from paperlathe.sandbox.files import read_output
 from paperlathe.sandbox.folders import laid_out
 from paperlathe.steps import COMPUTE
 from paperlathe.syntax import parse_python
+from paperlathe.text import shorten
 from paperlathe_coder.checks.inspection import unreadable
 from paperlathe_coder.prompting.briefing import PROMPTS
 from paperlathe_coder.python.compute_kit import FONT

@@ -8,10 +8,9 @@ from pathlib import PurePosixPath
 
 from paperlathe.document import fenced
 from paperlathe.model import Part
-from paperlathe.model.prompt import shorten
 from paperlathe.retrieval.search import Index
 from paperlathe.syntax import is_pytest_file
-from paperlathe.text import decode
+from paperlathe.text import decode, shorten
 
 LISTED_FILES, SHOWN_FILES, SHOWN_CHARS, FILE_CHARS = 300, 12, 70_000, 40_000
 RANKED_BYTES, NOTE_CHARS = 200_000, 2500
