@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from paperlathe.changes import ChangeOrder
 from paperlathe.changing.history import Commit, commit_message, fast_import
-from paperlathe.errors import Damaged, NotFound
+from paperlathe.errors import Damaged, MachineFault, NotFound
 from paperlathe.events import Outputs
 from paperlathe.mining import Findings
 from paperlathe.runtime.job import Job
@@ -15,28 +15,39 @@ from paperlathe_gateway.jobs import Caller
 
 
 async def read_history(caller: Caller, job_id: str) -> bytes:
-    """Empty if the job has handed over no repository. A deleted or damaged one ends the line."""
-    line = [await caller.find(job_id)]
+    """Empty if the job has handed over no repository. A deleted or damaged one ends the line.
+
+    A fork has a copy of its parent's blobs, so all are read from the job itself.
+    """
+    job, own = await caller.find(job_id)
+    line = [own]
     with suppress(NotFound, Damaged):
-        while parent := line[0][1].parent:
-            line.insert(0, await caller.find(parent))
+        while parent := line[0].parent:
+            line.insert(0, (await caller.find(parent))[1])
     commits: list[Commit] = []
     started_from, blobs = set[str | None]([None]), dict[str, bytes]()
-    for job, state in line:
-        if not (files := await _repository(job, state, blobs)):
-            if job.id == job_id:
+    for state in line:
+        try:
+            files = await _repository(job, state, blobs)
+            if not files and state is own:
                 return b""
+            archive, subject = await _origin(job, state) if files else (None, "")
+            packed = None if archive in started_from else await job.get(archive or "")
+        except MachineFault:
+            if state is own:
+                raise
+            continue  # Only this ancestor's commit is lost.
+        if not files:
             continue
         assert state.created and state.updated
-        archive, subject = await _origin(job, state)
-        if archive not in started_from:
+        if packed:
             started_from.add(archive)
             before = commits[-1].files if commits else {}
             given = {path: data for path, data in before.items() if not is_taken(path)}
-            given |= await asyncio.to_thread(files_of, await job.get(archive or ""))
+            given |= await asyncio.to_thread(files_of, packed)
             message = "Keep the user's edits\n" if commits else "Take the repository as it was\n"
             commits += [Commit(message, state.created, given)] if given != before else []
-        commits.append(Commit(commit_message(subject, job.id), state.updated, files))
+        commits.append(Commit(commit_message(subject, state.id), state.updated, files))
     return await asyncio.to_thread(fast_import, commits)
 
 
