@@ -16,26 +16,28 @@ class Run:
     trial: Trial
     scale: Scale
     seed: int
+    seconds: float | None
+    """What it is expected to take."""
 
     @property
     def id(self) -> str:
         return run_id(self.trial, self.scale, self.seed)
 
-    @property
-    def seconds(self) -> float | None:
-        """What finished runs took, or else what the pilot or the plan expects."""
-        trial = self.trial
-        own = (run for run in trial.finished if not run.imported)
-        if took := [run.seconds for run in own if run.scale == self.scale]:
-            return sum(took) / len(took)
-        if trial.pilot and self.scale in trial.pilot.estimates:
-            return trial.pilot.estimates[self.scale]
-        return trial.experiment.estimated_seconds if self.scale == "full" else None
-
 
 def runs_of(trial: Trial) -> Iterator[Run]:
     for scale in SCALES if trial.experiment.smaller_scale else SCALES[:1]:
-        yield from (Run(trial, scale, seed) for seed in range(trial.experiment.seeds))
+        seconds = _expected_seconds(trial, scale)
+        yield from (Run(trial, scale, seed, seconds) for seed in range(trial.experiment.seeds))
+
+
+def _expected_seconds(trial: Trial, scale: Scale) -> float | None:
+    """What finished runs took, or else what the pilot or the plan expects."""
+    own = (run for run in trial.finished if not run.imported)
+    if took := [run.seconds for run in own if run.scale == scale]:
+        return sum(took) / len(took)
+    if trial.pilot and scale in trial.pilot.estimates:
+        return trial.pilot.estimates[scale]
+    return trial.experiment.estimated_seconds if scale == "full" else None
 
 
 def allocate(

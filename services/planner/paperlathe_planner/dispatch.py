@@ -107,7 +107,7 @@ async def _code_steps(job: Job, request: JobRequest, plan: CodePlan) -> tuple[Co
 async def _experiment_steps(job: Job, state: JobState, plan: CodePlan) -> ExperimentSteps:
     inherited = {done.step.id: done for done in (await job.inheritance()).steps}
     diagnoses = {
-        step: await job.load(CodeInputs, done.step.inputs)
+        step: await job.load_cached(CodeInputs, done.step.inputs)
         for step, done in inherited.items()
         if done.step.kind == DIAGNOSE.name
         and (done.files or (await job.load(Diagnosed, done.result)).readings)

@@ -52,12 +52,14 @@ class Trial:
     @property
     def finished(self) -> list[RunRecord]:
         """One run for each seed, since a seed that is run twice says nothing new."""
-        runs = (run for run in self.runs if run.ending == "finished" and run.scale == self.scale)
+        scale = self.scale
+        runs = (run for run in self.runs if run.ending == "finished" and run.scale == scale)
         return list({run.seed: run for run in runs}.values())
 
     @property
     def failed(self) -> list[RunRecord]:
-        return [run for run in self.runs if run.ending == "failed" and run.scale == self.scale]
+        scale = self.scale
+        return [run for run in self.runs if run.ending == "failed" and run.scale == scale]
 
     @property
     def error(self) -> str | None:

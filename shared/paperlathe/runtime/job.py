@@ -9,8 +9,9 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
+from cachetools import LRUCache
 from pydantic import BaseModel, ValidationError
 
 from paperlathe.errors import JobEnded, MachineFault, NotFound, Unavailable
@@ -25,6 +26,7 @@ from paperlathe.state import JobState, fold
 T = TypeVar("T")
 M = TypeVar("M", bound=BaseModel)
 CACHED_STATES = 128
+CACHED_BLOB_BYTES = 32 << 20
 MACHINE_FAULTS = logging.getLogger("paperlathe.machine")
 """Told of each, since a job whose log is on the full disk cannot say so itself."""
 
@@ -43,6 +45,10 @@ class Backends:
     services: set[str] = field(default_factory=set, kw_only=True)
     """The names of those that this process runs."""
     _states: OrderedDict[str, JobState] = field(default_factory=OrderedDict, repr=False)
+    _values: LRUCache[tuple[str, str, type], tuple[Any, int]] = field(
+        default_factory=lambda: LRUCache(CACHED_BLOB_BYTES, lambda entry: entry[1]), repr=False
+    )
+    """By job, digest and type, a value that `load_cached` has parsed and the size of its blob."""
     _origin: object = field(default=None, repr=False)
 
     def job(self, job_id: str, *, patience: float = 0.0) -> "Job":
@@ -150,12 +156,22 @@ class Job:
             raise NotFound(f"Job {self.id} has no {kind.__name__.lower()} yet.")
         return kind.model_validate_json(await self.get(digest))
 
+    async def load_cached(self, kind: type[M], digest: str) -> M:
+        """For what is needed again at every event. Callers share the value, and never alter it."""
+        cache, key = self.backends._values, (self.id, digest, kind)
+        if not (entry := cache.get(key)):
+            content = await self.get(digest)
+            entry = kind.model_validate_json(content), len(content)
+            if len(content) <= cache.maxsize:
+                cache[key] = entry
+        return cast(M, entry[0])
+
     async def load_plan(self, digest: str) -> CodePlan | ResearchPlan:
         return PLAN.validate_json(await self.get(digest))
 
     async def inheritance(self) -> Inheritance:
         digest = (await self.state()).inheritance
-        return await self.load(Inheritance, digest) if digest else Inheritance()
+        return await self.load_cached(Inheritance, digest) if digest else Inheritance()
 
     async def _persist(self, attempt: Callable[[], Awaitable[T]]) -> T:
         return await persist(attempt, self.patience)
