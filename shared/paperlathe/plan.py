@@ -17,6 +17,7 @@ RequirementKind = Literal[
     "experiment",
     "behaviour",
 ]
+HandEdit = Literal["checked", "unchecked"]
 
 
 class Passage(Value):
@@ -101,6 +102,9 @@ class Claim(Value):
     """The bound of its metric, such as 100 for an accuracy in percent."""
     beats: list[str] = []
     """The claims of the baselines that the paper shows to be worse on the same measure."""
+    edited: HandEdit | None = None
+    """Set if the user has edited what its verdict rests on. `checked`: in a job, where its number
+    was looked up in the paper again. `unchecked`: in a repository, which has no paper."""
 
 
 class Resource(Value):

@@ -33,6 +33,15 @@ def trial(values, id="C1", seeds=None, scale="full", moved=True, departures=(), 
     return Trial(experiment, **{"pilot": pilot, "runs": runs, **more})
 
 
+def test_an_edited_claim_is_never_plainly_reproduced():
+    checked, unchecked = (
+        judge_claims([claim("1.2", edited=edited)], [trial([1.2])])[0]
+        for edited in ("checked", "unchecked")
+    )
+    assert (checked.verdict, unchecked.verdict) == ("reproduced", "not_comparable")
+    assert "The user edited" in checked.reason
+
+
 CRASH = RunRecord(experiment="C1", seed=2, ending="failed", error="The loss became NaN.")
 OTHER_DATA = FetchedResource(name="d", stands_in="It has 50 rows, and the paper's has 506.")
 

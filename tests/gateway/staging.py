@@ -8,6 +8,7 @@ from paperlathe.formats import digest_of
 from paperlathe.mining import Findings
 from paperlathe.model.reply import Reply
 from paperlathe.plan import CodePlan, Module, Passage, Project, Requirement
+from paperlathe.reproduction.repository import plan_file
 from paperlathe.request import JobOptions
 from tests.support import results
 
@@ -101,7 +102,7 @@ def with_repository(gateway, **options):
     """A job that has handed over the least that `change` can start from."""
     job = with_experiments(gateway, **options)
     files = {
-        "repo/paperlathe-plan.json": results.PLAN,
+        "repo/paperlathe-plan.json": plan_file(results.PLAN),
         "repo/src/nets/reproduce.py": b"x = 1\n",
         f"repo/{results.PLOT_PATH}": results.PLOT,
         "report.json": results.report(),

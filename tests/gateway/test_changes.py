@@ -7,7 +7,7 @@ import pytest
 
 from paperlathe import events as ev
 from paperlathe.changes import ChangeOrder
-from paperlathe.errors import Conflict, InputError
+from paperlathe.errors import Conflict, InputError, Unavailable
 from paperlathe.request import JobOptions
 from tests.gateway import staging
 from tests.support.results import PLAN, report
@@ -34,6 +34,19 @@ def test_a_folder_finds_the_job_that_made_it(gateway, tmp_path):
     assert gateway.client.change(tmp_path / "out", "Add a schedule.").parent is None
 
 
+def test_a_claim_that_was_edited_in_the_folder_is_labelled(gateway, tmp_path):
+    gateway.client.download(staging.with_repository(gateway), out := tmp_path / "out")
+
+    def labels():
+        order = order_of(gateway, gateway.client.change(out, "x").id)
+        return [each.edited for each in order.plan.claims]
+
+    assert labels() == [None, None, None]
+    plan = out / "repo/paperlathe-plan.json"
+    plan.write_text(plan.read_text().replace('"spread": 0.2', '"spread": 2'))
+    assert labels() == ["unchecked", "unchecked", None]
+
+
 def test_an_audit_does_not_outlive_an_edit_to_a_file_that_the_plan_lacks(gateway, tmp_path):
     job = staging.with_experiments(gateway)
     audit, step = gateway.put(job, b"{}"), staging.step("audit-reproduce")
@@ -53,6 +66,28 @@ def test_a_job_whose_files_are_lost_does_not_stop_the_change_of_another(gateway,
     gateway.client.download(job, tmp_path / "out")
     gateway.call(gateway.backends.store.purge, lost)
     assert gateway.client.change(tmp_path / "out", "x").parent == job
+
+
+def test_a_job_has_its_history_and_total_although_an_ancestor_s_files_are_lost(gateway):
+    client, line = gateway.client, [staging.with_repository(gateway)]
+    for instruction in ("Add one.", "Add two."):
+        line.append(client.change(line[-1], instruction).id)
+        files = {"paperlathe-plan.json": PLAN, "src/nets/reproduce.py": instruction.encode()}
+        outputs = {f"repo/{path}": content for path, content in files.items()}
+        staging.finish(gateway, line[-1], outputs | {"report.json": report()})
+    first, second, last = line
+    whole, store = client.history(last), gateway.backends.store
+    gateway.call(store.purge, first)
+    assert client.history(last) == whole
+    assert client.job(last).total_usage.calls == 1
+
+    # The last job's copy of what the first one handed over is lost too.
+    outputs = gateway.state(first).finished.outputs
+    (gateway.settings.home / "jobs" / last / outputs).unlink()
+    assert [job.encode() in client.history(last) for job in line] == [False, True, True]
+    gateway.call(store.purge, second)
+    with pytest.raises(Unavailable, match="lost a file"):
+        client.history(second)
 
 
 def test_what_cannot_be_changed_is_refused(gateway, tmp_path):

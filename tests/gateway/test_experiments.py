@@ -65,6 +65,22 @@ def test_reproducing_a_job_keeps_even_the_code_steps_that_failed(gateway):
     assert not gateway.client.fork(fork.id, start="integrate").keeps_code
 
 
+def test_a_tolerance_that_a_fork_s_plan_widens_is_labelled(gateway):
+    client, job = gateway.client, with_experiments(gateway)
+    client.cancel(job)
+
+    def labels(plan):
+        fork = client.fork(job, plan=plan).id
+        [record] = client.events(fork, follow=False)
+        taken = gateway.call(gateway.backends.job(fork).load_plan, record.event.plan)
+        return [each.edited for each in taken.claims]
+
+    first = PLAN.claims[0].model_copy(update={"spread_kind": "standard_error", "paper_runs": 900})
+    assert labels(PLAN) == [None, None, None]
+    wider = PLAN.model_copy(update={"claims": [first, *PLAN.claims[1:]]})
+    assert labels(wider) == ["checked", "checked", None]
+
+
 def test_only_a_repository_s_own_files_are_taken_from_an_archive(gateway):
     def send(files):
         archive = io.BytesIO()

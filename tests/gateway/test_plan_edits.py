@@ -34,6 +34,13 @@ ERROR = Claim(
     source=Passage(blocks=["b4"], quote="Ours | 1.50 ± 0.20"),
     cell=TableCell(table="", heads=["Error"], labels=["Ours"]),
 )
+FALLS = Claim(
+    id="C2",
+    text="",
+    value=4.5,
+    printed="4.5",
+    source=Passage(blocks=["b2"], quote="the error falls to 4.5 percent"),
+)
 INVENTED = Original(text="", source=Passage(blocks=["b2"], quote="Any rate will do"))
 OWN_RATE = {"value": 0.5, "requested": True, "departs_from": Original(**dict(RATE))}
 
@@ -53,12 +60,16 @@ OWN_RATE = {"value": 0.5, "requested": True, "departs_from": Original(**dict(RAT
         (RATE, {"source": RATE.source.model_copy(update={"page": 9})}, "not on page 9"),
         (ERROR, {"value": 1.6}, "does not print"),
         (ERROR, {"spread": 2.0}, "does not print"),
+        (ERROR, {"printed": "1"}, "`printed` must be '1.50'"),
+        (ERROR, {"printed": ""}, "`printed` must be '1.50'"),
+        (FALLS, {}, None),
+        (FALLS, {"printed": "1"}, "`printed` must be '4.5'"),
         (ERROR, {"cell": None, "source": RATE.source}, "does not stand in its quote"),
     ],
 )
 def test_an_edit_is_held_to_the_document(tmp_path, item, edit, fault):
     edited = {"requirements": [], "claims": []}
-    edited["claims" if item is ERROR else "requirements"] = [item.model_copy(update=edit)]
+    edited["claims" if isinstance(item, Claim) else "requirements"] = [item.model_copy(update=edit)]
     found = source_faults(results.PLAN.model_copy(update=edited), read(PAPER, tmp_path)[0], None)
     assert fault in found[0] if fault else found == []
 

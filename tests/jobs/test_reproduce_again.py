@@ -90,7 +90,16 @@ def test_results_are_reproduced_from_a_job_and_from_its_folder(few_mutants, scri
         assert "The code has changed since it ran" in " ".join(edited.warnings)
         assert "The diagnosis was skipped" in edited.attempts[-1].diagnosis
 
+        # The paper's number is bent to fit, in a plan that nothing can hold to the paper.
         plan = json.loads((repository / PLAN).read_text())
+        plan["claims"][0]["beats"], plan["claims"][1]["value"] = [], 300
+        (repository / PLAN).write_text(json.dumps(plan))
+        bent = client.reproduce(repository, data=data)
+        claim = finished(client, bent).claims[1]
+        assert (claim.measured, claim.verdict) == (300, "not_comparable")
+        assert "edited by hand in paperlathe-plan.json" in claim.reason
+        assert json.loads(client.file(bent.id, PLAN))["claims"][1]["edited"] == "unchecked"
+
         (repository / PLAN).write_text(json.dumps(plan | {"experiments": []}))
         with pytest.raises(InputError, match="has no experiments"):
             client.reproduce(repository)

@@ -14,6 +14,7 @@ from paperlathe.reproduction.runs import Controls, Diagnosed, Fetched, Piloted, 
 from paperlathe.reproduction.trial import Trial
 from paperlathe.reproduction.verdicts import judge_claims
 from paperlathe.request import JobOptions, JobRequest
+from paperlathe.runtime.backends import open_backends
 from paperlathe.state import JobState
 from paperlathe_planner.allocation import allocate
 from paperlathe_planner.experiment_steps import ExperimentSteps
@@ -44,7 +45,7 @@ class World:
         self.value, self.broken, self.problem = value, broken, problem
         self.diagnoses, self.blobs = list(diagnoses), {}
 
-    async def load(self, kind, digest):
+    async def load_cached(self, kind, digest):
         return self.blobs[digest]
 
     def work(self, step, inputs):
@@ -217,6 +218,8 @@ def test_only_two_numbers_for_one_quantity_may_each_have_a_reading(
         history.attempts.append(Attempt(number, 1, {"a": trial}))
     judged = judge_claims(claims, history.reported)
     assert [(each.verdict, each.attempt) for each in judged] == verdicts
+    steps = ExperimentSteps(history, JobState("job"), 600, 3, (), {})
+    assert steps._is_worth_diagnosing(trial) == (verdicts[1][0] == "differs")
 
 
 def test_a_fork_for_one_claim_keeps_the_others_runs_and_spends_nothing_on_them():
@@ -224,3 +227,16 @@ def test_a_fork_for_one_claim_keeps_the_others_runs_and_spends_nothing_on_them()
     state = world.play(600, parent=world.play(22), claims=["C2"])
     assert made(state, "run") == runs("b", seeds=[1, 2])
     assert "run-a-1-full-seed0" in state.done
+
+
+async def test_a_finished_run_is_read_from_the_store_once(settings, monkeypatch):
+    async with open_backends(settings) as backends:
+        job, read, get = backends.job("job"), [], backends.store.get
+        monkeypatch.setattr(backends.store, "get", lambda *key: read.append(key) or get(*key))
+        done = {}
+        for seed, name in enumerate(runs("a")):
+            result = await job.save(RunResult(record=RunRecord(experiment="a", seed=seed)))
+            step = Step(id=f"run-{name}", kind="run", inputs=BLOB)
+            done[step.id] = StepDone(step=step, result=result)
+            history = await History.load(backends.job("job"), PLAN, done)
+            assert len(history.results) == len(read) == seed + 1

@@ -12,7 +12,7 @@ from paperlathe.document import Block, Document
 from paperlathe.errors import InputError
 from paperlathe.plan import CodePlan, Passage
 from paperlathe.plan_checks import outline_faults
-from paperlathe.reproduction.repository import PLAN, plan_of
+from paperlathe.reproduction.repository import PLAN, plan_file, plan_of
 from paperlathe.request import License
 from paperlathe.settings import Settings
 
@@ -27,7 +27,7 @@ def root_in(paths: Iterable[str]) -> str:
 
 def runnable_plan(files: Mapping[str, bytes], settings: Settings) -> CodePlan:
     # NaN is read as a number but stored as null, so the plan must also be valid once stored.
-    plan = plan_of({PLAN: plan_of(files).model_dump_json().encode()})
+    plan = plan_of({PLAN: plan_file(plan_of(files))})
     if plan.project.host:
         raise InputError(f"{PLAN} has a `host`, which no generated repository has. Remove it.")
     if faults := outline_faults(plan, settings):

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from paperlathe.document import Block, Document
+from paperlathe.document import Block, Cell, Document
 from paperlathe.plan import Claim, CodePlan, Passage, Requirement
 from paperlathe.retrieval.quotes import QuoteFinder, plain_text
-from paperlathe.retrieval.values import states, with_whole_numbers
+from paperlathe.retrieval.values import printed_digits, states, with_whole_numbers
 
 
 def source_faults(plan: CodePlan, document: Document, earlier: CodePlan | None) -> list[str]:
@@ -63,7 +63,9 @@ def _facts(item: Requirement | Claim) -> object:
 def _faults(item: Requirement | Claim, document: Document) -> Iterator[str]:
     blocks = [document.by_id[each] for each in item.source.blocks]
     if isinstance(item, Claim) and item.cell:
-        if not any(_prints(item, block) for block in blocks):
+        if cell := next((cell for block in blocks for cell in _cells(item, block)), None):
+            yield from _rounding_faults(item, cell.text)
+        else:
             yield "the table does not print that number and spread in that row and column."
         return
     if fault := _quote_fault(item.source, blocks):
@@ -75,6 +77,14 @@ def _faults(item: Requirement | Claim, document: Document) -> Iterator[str]:
         for value in _stated(item):
             if not states(quote, value, in_any_unit=isinstance(item, Claim)):
                 yield f"the value {value:.12g} does not stand in its quote."
+        if isinstance(item, Claim) and item.kind == "number":
+            yield from _rounding_faults(item, item.source.quote)
+
+
+def _rounding_faults(claim: Claim, text: str) -> Iterator[str]:
+    """The last printed digit is part of the tolerance."""
+    if claim.printed != (digits := printed_digits(claim.value, text)):
+        yield f"`printed` must be {digits!r}, as the document prints it."
 
 
 def _stated(item: Requirement | Claim) -> Sequence[float]:
@@ -93,13 +103,16 @@ def _quote_fault(source: Passage, blocks: Sequence[Block]) -> str | None:
     return None if source.page in (None, page) else f"its quote is not on page {source.page}."
 
 
-def _prints(claim: Claim, block: Block) -> bool:
+def _cells(claim: Claim, block: Block) -> list[Cell]:
+    """Those in the claim's row and column that have its number and spread."""
     assert claim.cell
-    return claim.source.page in (None, block.page) and any(
-        (list(cell.heads), list(cell.labels)) == (claim.cell.heads, claim.cell.labels)
-        and cell.value is not None
-        and math.isclose(cell.value, claim.value)
-        and (cell.spread, claim.printed in cell.text) == (claim.spread, True)
+    return [
+        cell
         for grid in block.grids
         for cell in grid.cells
-    )
+        if claim.source.page in (None, block.page)
+        and (list(cell.heads), list(cell.labels)) == (claim.cell.heads, claim.cell.labels)
+        and cell.value is not None
+        and math.isclose(cell.value, claim.value)
+        and cell.spread == claim.spread
+    ]

@@ -11,6 +11,7 @@ from paperlathe.errors import Conflict, InputError, NotFound
 from paperlathe.events import PlanDecided
 from paperlathe.plan import PLAN, CodePlan, ResearchPlan
 from paperlathe.plan_checks import plan_faults
+from paperlathe.reproduction.hand_edits import with_checked_edits
 from paperlathe.reproduction.selection import estimated_compute
 from paperlathe.runtime.job import Job
 from paperlathe.state import JobState
@@ -85,7 +86,8 @@ async def checked_plan(
         document = await job.load(Document, state.document)
         known = earlier if isinstance(earlier, CodePlan) else None
         faults += await asyncio.to_thread(source_faults, plan, document, known)
+        plan = with_departures(with_checked_edits(plan, known))
     if faults:
         listed = " ".join(faults[:10])
         raise InputError(f"The plan was not taken, and the old one stands. Correct it: {listed}")
-    return with_departures(plan) if isinstance(plan, CodePlan) else plan
+    return plan

@@ -1,7 +1,6 @@
 """Ties a result that a model reports to the table cell or the sentence that prints it."""
 
 import math
-import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
@@ -13,8 +12,8 @@ from paperlathe.document import Block, Cell
 from paperlathe.errors import BadReply
 from paperlathe.plan import Claim, Passage, TableCell
 from paperlathe.retrieval.quotes import restore_backslashes
+from paperlathe.retrieval.values import printed_digits
 
-NUMBER = re.compile(r"[-−–]?(?<![A-Za-z\d])(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)")
 SAME_NAME = 85
 """Out of 100. A model copies a head without its markup, or a label without its citation."""
 
@@ -61,7 +60,7 @@ def claim_of(draft: DraftClaim, source: Passage, printed_in: str) -> Claim:
         value=draft.value if number else 0,
         source=source,
         not_run=draft.not_run,
-        printed=_printed(draft.value, printed_in) if number else "",
+        printed=printed_digits(draft.value, printed_in) if number else "",
         spread=abs(draft.spread) if number and draft.spread else None,
     )
 
@@ -116,15 +115,3 @@ def _resembles(names: Sequence[str], path: Sequence[str]) -> bool:
     wanted, printed = " ".join(names), " ".join(path)
     score = fuzz.token_set_ratio(wanted, printed, processor=utils.default_process)
     return not wanted or not printed or score >= SAME_NAME
-
-
-def _printed(value: float, text: str) -> str:
-    """The digits that give the value, perhaps in another unit; empty if words give it."""
-    # "Table 2 gives 2.00" prints the value with two decimals.
-    found = sorted(NUMBER.findall(text), key=lambda each: -len(each.partition(".")[2]))
-    numbers = {each: abs(float(re.sub(r"[,−–]", "", each))) for each in found}
-    for power in (0, 2, -2, 3, -3, 6, -6, 9, -9):
-        for digits, number in numbers.items():
-            if math.isclose(number, abs(value) * 10.0**power):
-                return str(digits)
-    return ""

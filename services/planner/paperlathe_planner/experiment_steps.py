@@ -15,7 +15,6 @@ from paperlathe.reproduction.history import (
 )
 from paperlathe.reproduction.runs import FetchInputs, RunInputs
 from paperlathe.reproduction.trial import Trial
-from paperlathe.reproduction.verdicts import has_miss
 from paperlathe.state import JobState
 from paperlathe.steps import (
     COMPARE,
@@ -55,7 +54,7 @@ class ExperimentSteps:
     earlier_diagnoses: Mapping[str, CodeInputs]
     """By step, the inputs of the inherited diagnoses that led to a further attempt."""
     graph: list[Node] = field(default_factory=list)
-    _work: dict[str, Resource | Trial | Run] = field(default_factory=dict)
+    _work: dict[str, Resource | Trial | Run | None] = field(default_factory=dict)
 
     @property
     def plan(self) -> CodePlan:
@@ -63,7 +62,7 @@ class ExperimentSteps:
 
     def extend(self, code_graph: Sequence[Node]) -> list[Node]:
         *code, last = code_graph
-        self.graph, experiments = list(code), self._wanted()
+        self.graph, self._work, experiments = list(code), {}, self._wanted()
         needed = {name for each in experiments for name in each.resources}
         supplied = {each.name for each in self.state.request.data}
         last_download: tuple[str, ...] = ()  # They take turns, since they share one allowance.
@@ -147,10 +146,9 @@ class ExperimentSteps:
         return ran and entry.path in self.state.files
 
     def _add(self, node: Node, work: Resource | Trial | Run | None = None) -> None:
-        if all(node.id != each.id for each in self.graph):
+        if node.id not in self._work:
             self.graph.append(node)
-            if work:
-                self._work[node.id] = work
+            self._work[node.id] = work
 
     def _add_attempt(
         self, attempt: Attempt, experiments: Sequence[Experiment], before: tuple[str, ...]
@@ -230,4 +228,4 @@ class ExperimentSteps:
             return True
         if sum(run.seconds for run in trial.finished) > self._left():
             return False
-        return has_miss(self.plan.claims, trial)
+        return self.history.has_open_miss(trial)

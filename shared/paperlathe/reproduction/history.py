@@ -19,7 +19,7 @@ from paperlathe.reproduction.runs import (
     RunResult,
 )
 from paperlathe.reproduction.trial import Trial
-from paperlathe.reproduction.verdicts import judge_claims
+from paperlathe.reproduction.verdicts import is_miss, judge_claims
 from paperlathe.runtime.job import Job
 from paperlathe.steps import CONTROLS, DIAGNOSE, FETCH, IMPORT, PILOT, RUN
 
@@ -98,14 +98,13 @@ class History:
         print two numbers for one quantity, which no one reading can match. The second is then
         measured by the trial that reproduces it, which follows in the list.
         """
-        final = [each for each in self.attempts if each.code_from == self.attempts[-1].code_from]
 
         def merit(trial: Trial) -> tuple[int, bool]:
             return len(self._reproduced(trial)), bool(trial.finished)
 
         reported: list[Trial] = []
         for experiment in self.plan.experiments:
-            trials = [attempt.trials[experiment.name] for attempt in final]
+            trials = self._of_final_code(experiment)
             reported.append(best := max(trials, key=merit))
             settled = self._reproduced(best)
             matched = [best.sample(claim) for claim in settled]
@@ -116,6 +115,20 @@ class History:
                     reported.append(replace(trial, experiment=narrowed))
                     settled += twins
         return reported
+
+    def has_open_miss(self, trial: Trial) -> bool:
+        """Whether it missed, unless the reported trials reproduce all that any reading missed."""
+        if not self._missed(trial):
+            return False
+        missed = {id for each in self._of_final_code(trial.experiment) for id in self._missed(each)}
+        return bool(missed - {id for each in self.reported for id in self._reproduced(each)})
+
+    def _of_final_code(self, experiment: Experiment) -> list[Trial]:
+        final = self.attempts[-1].code_from
+        return [each.trials[experiment.name] for each in self.attempts if each.code_from == final]
+
+    def _missed(self, trial: Trial) -> list[str]:
+        return [each.id for each in judge_claims(self.plan.claims, [trial]) if is_miss(each)]
 
     def _reproduced(self, trial: Trial) -> list[str]:
         claims = judge_claims(self.plan.claims, [trial])
@@ -180,4 +193,4 @@ class _Results:
 
     async def load(self, kind: type[M], step: str) -> M | None:
         done = self.done.get(step)
-        return await self.job.load(kind, done.result) if done and done.result else None
+        return await self.job.load_cached(kind, done.result) if done and done.result else None

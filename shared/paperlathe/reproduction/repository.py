@@ -11,7 +11,8 @@ from pydantic import ValidationError
 
 from paperlathe.errors import InputError, LimitExceeded
 from paperlathe.plan import CodePlan
-from paperlathe.text import decode
+from paperlathe.reproduction.hand_edits import experiment_digests, with_unchecked_edits
+from paperlathe.text import decode, encoding_of
 
 PLAN = "paperlathe-plan.json"
 MAX_FILE_BYTES = 20 << 20
@@ -26,6 +27,11 @@ _NEEDED = re.compile(
     r"paperlathe-plan\.json|requirements\.txt|pyproject\.toml|CITATION\.cff|LICENSE"
     r"|(src|tests|web)/.+|results/runs/[^/]+/(result\.json|[^/]+\.(png|svg))"
 )
+
+
+class _PlanFile(CodePlan):
+    digests: dict[str, str] = {}
+    """By experiment, that of what its verdicts rested on when the file was written."""
 
 
 def root_of(folder: Path) -> Path:
@@ -77,15 +83,25 @@ def read_files(
     return files, left_out
 
 
+def plan_file(plan: CodePlan) -> bytes:
+    written = _PlanFile(**dict(plan), digests=experiment_digests(plan))
+    return f"{written.model_dump_json(indent=1)}\n".encode()
+
+
 def plan_of(files: Mapping[str, bytes], root: Path = Path()) -> CodePlan:
+    """Claims that rest on something edited since `plan_file` wrote it are labelled as such."""
+    content = files.get(PLAN, b"")
+    # `decode` would normalise the text, which would look like an edit.
+    text = content.decode(encoding_of(content), errors="replace").removeprefix("\ufeff")
     try:
-        return CodePlan.model_validate_json(decode(files.get(PLAN, b"")))
+        found = _PlanFile.model_validate_json(text)
     except ValidationError as error:
         fault = error.errors()[0]
         place = ".".join(map(str, fault["loc"])) or "the file"
         raise InputError(
             f"{root / PLAN} is not a valid plan ({place}: {fault['msg']}). Correct or restore it."
         ) from None
+    return with_unchecked_edits(CodePlan(**dict(found)), found.digests)
 
 
 def listed_requirements(content: bytes) -> list[str]:

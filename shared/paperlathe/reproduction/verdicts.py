@@ -26,10 +26,6 @@ def is_miss(claim: MeasuredClaim) -> bool:
     return at_full_scale and abs(claim.measured - claim.value) > claim.tolerance
 
 
-def has_miss(claims: Sequence[Claim], trial: Trial) -> bool:
-    return any(map(is_miss, judge_claims(claims, [trial])))
-
-
 def duration(seconds: float) -> str:
     for unit, size in (("days", 86400), ("hours", 3600), ("minutes", 60)):
         if seconds >= 2 * size:
@@ -67,7 +63,7 @@ def _judge(claim: Claim, claims: Sequence[Claim], measuring: Mapping[str, Trial]
         verdict, reason = _rule_on_number(claim, trial, sample, tolerance, trend)
     found = {
         "verdict": verdict,
-        "reason": " ".join([reason, *(_circumstances(trial) if sample else [])]),
+        "reason": " ".join([reason, *(_circumstances(claim, trial) if sample else [])]),
         "not_run": None if sample else reason,
         "measured": sample and sample.mean,
         "measured_deviation": deviation,
@@ -103,6 +99,12 @@ def _not_run(trial: Trial) -> Ruling:
 
 def _flaws(claim: Claim, trial: Trial) -> Iterator[str]:
     """Why a number that was measured says nothing about the paper's."""
+    if claim.edited == "unchecked":
+        yield (
+            "The claims, requirements, data or protocol were edited by hand in "
+            "paperlathe-plan.json, so they may not be the paper's. Restore the file that the "
+            "paper's job wrote, or fork that job with --plan, which is checked against the paper."
+        )
     for resource in trial.resources:
         if resource.stands_in:
             yield f"It was measured on stand-in data. {resource.stands_in}"
@@ -206,7 +208,9 @@ def _leads(ahead: Claim, behind: Claim, measuring: Mapping[str, Trial]) -> bool 
     return lead > math.hypot(_noise(first, ours), _noise(second, theirs))
 
 
-def _circumstances(trial: Trial) -> Iterator[str]:
+def _circumstances(claim: Claim, trial: Trial) -> Iterator[str]:
+    if claim.edited == "checked":
+        yield "The user edited this experiment's claims, data or protocol in the plan."
     finished, planned = trial.finished, trial.experiment.seeds
     if len(finished) < planned:
         yield f"{len(finished)} of {planned} seeds were run."

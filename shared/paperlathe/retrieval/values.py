@@ -33,6 +33,7 @@ _GOES_ON = re.compile(
     rf"|[ $]{{0,3}}\\?{_TIMES}[ $]{{0,3}}10(?=\$?[\^⁰-⁻¹²³])|[eE][-−+]?\d+|[⁰-⁻¹²³]+|/\d+"
     r"|\$?\^\{?[-−]?\d+\}?)+"
 )
+_PRINTED = re.compile(r"[-−–]?(?<![A-Za-z\d])(?:(?:\d{1,3}(?:,\d{3})+|\d+)(?:\.\d+)?|\.\d+)")
 _LEADS_IN = re.compile(rf"(?:\b(?:{NUMBER_WORD})[- ])+$|(?<= )[-−]$", re.I)
 
 
@@ -61,6 +62,18 @@ def with_whole_numbers(quote: str, text: str) -> str:
     before = _LEADS_IN.search(text, max(0, start - 80), start)
     after = _GOES_ON.match(text, end)
     return text[before.start() if before else start : after.end() if after else end]
+
+
+def printed_digits(value: float, text: str) -> str:
+    """The digits that give the value, perhaps in another unit; empty if words give it."""
+    # "Table 2 gives 2.00" prints the value with two decimals.
+    found = sorted(_PRINTED.findall(text), key=lambda each: -len(each.partition(".")[2]))
+    numbers = {each: abs(float(re.sub(r"[,−–]", "", each))) for each in found}
+    for power in (0, 2, -2, 3, -3, 6, -6, 9, -9):
+        for digits, number in numbers.items():
+            if math.isclose(number, abs(value) * 10.0**power):
+                return str(digits)
+    return ""
 
 
 def _is_same(value: float, number: float) -> bool:

@@ -6,7 +6,7 @@ from paperlathe.document import fenced
 from paperlathe.report import MeasuredClaim
 from paperlathe.reproduction.history import History, run_id
 from paperlathe.reproduction.trial import Trial
-from paperlathe.reproduction.verdicts import has_miss, is_miss, judge_claims
+from paperlathe.reproduction.verdicts import is_miss, judge_claims
 from paperlathe.text import shorten
 
 LOG_CHARS = 4000
@@ -18,7 +18,7 @@ def troubled(history: History) -> list[Trial]:
     return [
         trial
         for trial in history.attempts[-1].trials.values()
-        if trial.has_fault or has_miss(history.plan.claims, trial)
+        if trial.has_fault or history.has_open_miss(trial)
     ]
 
 

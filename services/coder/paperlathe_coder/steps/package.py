@@ -7,7 +7,7 @@ from paperlathe.formats import digest_of
 from paperlathe.plan import CodePlan
 from paperlathe.rendering.findings import crops_wanted
 from paperlathe.report import Report
-from paperlathe.reproduction.repository import PLAN
+from paperlathe.reproduction.repository import PLAN, plan_file
 from paperlathe.reproduction.runs import Diagnosed
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import DIAGNOSE, INTEGRATE, PACKAGE, kind_of
@@ -162,7 +162,7 @@ async def _repository(
     requirements = [each.model_copy(update={"text": texts[each.id]}) for each in plan.requirements]
     modules = [module.model_copy(update={"edit": ""}) for module in modules]
     settled = plan.model_copy(update={"modules": modules, "requirements": requirements})
-    repository[PLAN] = f"{settled.model_dump_json(indent=1)}\n".encode()
+    repository[PLAN] = plan_file(settled)
     repository["REPORT.md"] = render_markdown(report).encode()
     return repository, report
 
