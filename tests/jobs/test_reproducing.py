@@ -64,6 +64,15 @@ def test_data_that_the_program_makes_up_is_not_reproduced(reproduce):
     assert "Without numbers" in report.claims[0].reason
 
 
+def test_a_fault_in_a_requirement_that_no_experiment_lists_counts(reproduce, script, monkeypatch):
+    outline = script.outline
+    outline["experiments"][0]["requirements"] = ["R1"]
+    monkeypatch.setattr(type(script), "outline", outline)
+    report = reproduce("  # implements: R{n}", "  # The paper's R{n}.")
+    assert verdicts(report) == ["not_comparable", "not_comparable"]
+    assert "R2, which is missing" in report.claims[0].reason
+
+
 def test_another_reading_is_tried_and_every_attempt_is_listed(reproduce, script, asked):
     script.printed = ("8.00", "3.67")
     script.overrides["diagnose-1/diagnose"] = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from paperlathe.plan import Claim, Experiment
+from paperlathe.plan import Claim, CodePlan, Experiment
 from paperlathe.report import (
     Attempt,
     FetchedResource,
@@ -60,7 +60,7 @@ async def results_of(
     history = await History.load(context.job, plan, {s: done[s] for s in context.inputs.results})
     stale = any(data != context.files.get(p) for p, data in files.items() if p.startswith("src/"))
     for trial in (trial for attempt in history.attempts for trial in attempt.trials.values()):
-        trial.doubts = [*([STALE] if stale else []), *_doubts(trial.experiment, traced)]
+        trial.doubts = [*([STALE] if stale else []), *_doubts(plan, trial.experiment, traced)]
     plots = _attach_plots(history)
     return Results(
         judge_claims(plan.claims, history.reported),
@@ -107,8 +107,14 @@ def _unused_imports(history: History) -> Iterator[str]:
         )
 
 
-def _doubts(experiment: Experiment, traced: Sequence[TracedRequirement]) -> Iterator[str]:
-    for each in (each for each in traced if each.id in experiment.requirements):
+def _doubts(
+    plan: CodePlan, experiment: Experiment, traced: Sequence[TracedRequirement]
+) -> Iterator[str]:
+    """A requirement that no experiment lists may have been overlooked, so it counts too."""
+    listed = {id for each in plan.experiments for id in each.requirements}
+    unlisted = (each.id for each in traced if each.id not in listed and not each.opt_in)
+    used = {id for id in unlisted if experiment.name in plan.experiments_on(id)}
+    for each in (each for each in traced if each.id in used or each.id in experiment.requirements):
         failed = {check.name for check in each.checks if check.result == "failed"}
         if each.status in ("failing", "missing"):
             yield f"It rests on {each.id}, which is {each.status}, so the method may be wrong."
