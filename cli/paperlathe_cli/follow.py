@@ -96,7 +96,7 @@ def _hand_over(session: Session, view: JobView) -> int:
         raise InputError(f"{error} The job is {view.status}, and kept: {again}") from None
     report = client.report(view.id)
     say("\n" + "\n".join(summary_lines(view, report, folder, files)))
-    if any(each.experiment and each.verdict == "not_run" for each in report.claims):
+    if any(each.verdict == "not_run" and "--compute" in each.reason for each in report.claims):
         more = session.command("reproduce", view.id, "--compute", "1h")
         say(f"To run more of the experiments: {more}")
     if view.status != "complete" and not (view.bad_input and view.kind == "check"):

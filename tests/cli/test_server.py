@@ -99,3 +99,20 @@ def test_the_exit_code_tells_the_outcome_and_work_is_written(paperlathe, setting
         ran = paperlathe("resume", job, "--no-fork", "--server", gateway.url)
     assert (ran.returncode, ran.stdout) == (code, "")
     assert Path(f"paperlathe-{job}/repo/a.py").read_bytes() == b"x"
+
+
+def test_status_gives_verdicts_budget_stop_successor_and_total(paperlathe, settings):
+    with Gateway(settings) as gateway:
+        measured, stopped = staging.with_repository(gateway), staging.planned(gateway)
+        gateway.publish(stopped, ev.Finished(outcome="failed", out_of_budget=True))
+        successor = gateway.client.resume(stopped).id
+        said = {
+            job: paperlathe("status", job, "--server", gateway.url).stdout
+            for job in (measured, stopped, successor)
+        }
+        gateway.call(gateway.backends.store.purge, measured)
+        assert "Status: complete" in paperlathe("status", measured, "--server", gateway.url).stdout
+    assert said[measured].splitlines()[2].startswith("Results: 1 of 3 claims reproduced")
+    assert "stopped at its budget" in said[stopped]
+    assert f"Resumed as: {successor}" in said[stopped]
+    assert "With the jobs before it: 2 calls" in said[successor]

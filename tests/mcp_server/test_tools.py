@@ -142,7 +142,10 @@ async def test_experiments_are_steered_over_http(gateway, tmp_path):
         }
         await call("cancel_run", job=job, step=run.id)
         await call("cancel_job", job=job)
-        assert (await call("reproduce", job=job, compute=90))["options"]["compute"] == 90
+        options = (await call("reproduce", job=job, compute=90, max_cost=0.5))["options"]
+        assert (options["compute"], options["max_cost"]) == (90, 0.5)
+        ended = await call("follow_job", job=staging.with_repository(gateway))
+        assert ended["results"] == "1 of 3 claims reproduced; 1 differs; 1 not run"
         assert "to a local server" in await call.refusal("reproduce", folder=str(tmp_path))
         assert "MAX_COMPUTE" in await call.refusal("start_job", text="x", compute=1e9)
     assert gateway.state(job).cancelled_runs == [run.id]

@@ -65,6 +65,8 @@ async def test_a_fault_fails_only_its_run(settings, body, limits, cause, words):
         assert not (await job.state()).ended
     assert (status, result.record.ending, result.cause) == ("failed", "failed", cause)
     assert words in result.record.error
+    # The job still ends as complete, and such a job cannot be resumed.
+    assert cause in ("nan", "crash") or "`paperlathe reproduce`" in result.record.error
     assert not result.record.metrics
     assert not list((settings.home / "runs").iterdir())
 
@@ -88,7 +90,7 @@ async def test_a_job_that_asks_for_a_missing_gpu_is_told_so(settings):
         status, result = await result_of(job, await issue(job, FOREVER, gpu=True))
         assert (await job.state()).warnings == [result.record.error]
     assert (status, result.cause) == ("failed", "setup")
-    assert "without --gpu" in result.record.error
+    assert "`paperlathe reproduce` with --no-gpu" in result.record.error
 
 
 @pytest.mark.parametrize(

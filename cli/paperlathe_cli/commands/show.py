@@ -2,14 +2,18 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 import click
 
 from paperlathe.api import JobPage, JobView
+from paperlathe.errors import Unavailable
+from paperlathe.rendering.wording import verdict_tally
+from paperlathe.report import MeasuredClaim
 from paperlathe_cli.flags import job_argument, json_option, server_option
 from paperlathe_cli.session import connect
 from paperlathe_cli.terminal import emit, one_line, say, terminal_safe
-from paperlathe_cli.wording import dollars, history, listing, plan_lines
+from paperlathe_cli.wording import dollars, history, listing, plan_lines, usage_line
 
 
 @click.command()
@@ -40,7 +44,11 @@ def status(job: str, plan: bool, server: str | None, as_json: bool) -> None:
             emit((client.plan(job).plan if plan else client.job(job)).model_dump_json(indent=2))
             return
         view = client.job(job)
-        lines = list(_status_lines(view))
+        claims: list[MeasuredClaim] = []
+        if view.has_experiments and view.status in ("complete", "partial"):
+            with suppress(Unavailable):  # The rest is in the log, and outlives a lost report.
+                claims = client.report(job).claims
+        lines = list(_status_lines(view, claims))
         if view.status == "awaiting_review":
             lines += ["", *plan_lines(client.plan(job))]
     emit(terminal_safe("\n".join(lines)))
@@ -72,13 +80,21 @@ def _rows(views: Sequence[JobView]) -> Iterator[Sequence[str]]:
         yield view.id, view.kind, view.status, started, cost, one_line(view.title, 60)
 
 
-def _status_lines(view: JobView) -> Iterator[str]:
+def _status_lines(view: JobView, claims: Sequence[MeasuredClaim]) -> Iterator[str]:
     yield f"Job {view.id} ({view.kind}): {one_line(view.title)}"
     yield f"Status: {view.status}" + (
         f", at stage {view.stage}" if view.status == "running" else ""
     )
+    if claims:
+        yield f"Results: {verdict_tally(claims)}"
+    if view.machine_fault:
+        yield view.machine_fault
+    if view.budget_stop:
+        yield view.budget_stop.message
     if view.parent:
         yield f"Forked from: {view.parent}"
+    if view.successor:
+        yield f"Resumed as: {view.successor}"
     if view.error:
         yield f"Error: {view.error}"
     yield from listing("Warnings", view.warnings)
@@ -88,6 +104,8 @@ def _status_lines(view: JobView) -> Iterator[str]:
         for stage, u in [*view.usage_by_stage.items(), ("total", view.usage)]
     )
     yield from _table(("STAGE", "CALLS", "TOKENS IN", "TOKENS OUT", "COST"), rows)
+    if view.total_usage != view.usage:
+        yield f"\nWith the jobs before it: {usage_line(view.total_usage)}"
 
 
 def _table(heads: Sequence[str], rows: Iterator[Sequence[str]]) -> Iterator[str]:

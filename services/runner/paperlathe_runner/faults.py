@@ -7,14 +7,14 @@ from paperlathe.sandbox import CommandResult
 from paperlathe.settings import Settings
 
 NO_GPU = (
-    "The job asks for a GPU, and this runner has none. Run the experiments again without --gpu, "
+    "The job asks for a GPU, and this runner has none. Use `paperlathe reproduce` with --no-gpu, "
     "or on a machine with an NVIDIA GPU and its driver."
 )
 NO_SANDBOX = (
-    "This runner has no working sandbox. `paperlathe doctor` says why. Mend that, and resume the "
-    "job."
+    "This runner has no working sandbox. `paperlathe doctor` says why. Mend that, and go on with "
+    "`paperlathe reproduce`."
 )
-FULL_DISK = "The runner's disk is full. Free some space, and resume the job."
+FULL_DISK = "The runner's disk is full. Free some space, and go on with `paperlathe reproduce`."
 KILLED = 137
 ERROR_CHARS = 400
 _ERROR_LINE = re.compile(r"^[\w.]*(?:Error|Exception)\b.*", re.MULTILINE)
@@ -70,37 +70,37 @@ def explain(
         case "memory" if ran and ran.out_of_memory:
             return (
                 f"The run needed more than {settings.run_memory_mb} MB of memory. Raise "
-                "PAPERLATHE_RUN_MEMORY_MB, and resume the job."
+                "PAPERLATHE_RUN_MEMORY_MB, and go on with `paperlathe reproduce`."
             )
         case "memory":
             sign = "the system killed it" if ran and ran.code == KILLED else said
             return (
                 f"The run ran out of memory ({sign}). Use a runner with more, or with fewer runs "
-                "at once, and resume the job."
+                "at once, and go on with `paperlathe reproduce`."
             )
         case "disk" if ran and (ran.reason == "disk" or "File too large" in said):
             return (
                 f"The run's checkpoints and results grew past {settings.run_disk_mb} MB. Raise "
-                "PAPERLATHE_RUN_DISK_MB, and resume the job."
+                "PAPERLATHE_RUN_DISK_MB, and go on with `paperlathe reproduce`."
             )
         case "disk":
             return FULL_DISK
         case "processes":
             return (
                 f"The run started more than {settings.sandbox_processes} processes. Raise "
-                "PAPERLATHE_SANDBOX_PROCESSES, and resume the job."
+                "PAPERLATHE_SANDBOX_PROCESSES, and go on with `paperlathe reproduce`."
             )
         case "hang" if silence < settings.run_silence:
             return (
                 f"The run did nothing for {settings.run_idle:g} seconds, so it was stopped as "
                 "hung. Its log shows how far it got. If it is meant to wait, raise "
-                "PAPERLATHE_RUN_IDLE, and resume the job."
+                "PAPERLATHE_RUN_IDLE, and go on with `paperlathe reproduce`."
             )
         case "hang":
             return (
                 f"The run reported no progress for {settings.run_silence:g} seconds, so it was "
-                "stopped as hung. If it is only slow, raise PAPERLATHE_RUN_SILENCE, and resume "
-                "the job."
+                "stopped as hung. If it is only slow, raise PAPERLATHE_RUN_SILENCE, and go on "
+                "with `paperlathe reproduce`."
             )
         case "nan":
             return (

@@ -74,5 +74,5 @@ async def _environment(context: StepContext[RunInputs]) -> Environment:
     except InstallFailed as error:
         raise InputError(
             f"This runner could not install the job's packages. {error} Give it the coders' "
-            "package index and platform, and resume the job."
+            "package index and platform, and go on with `paperlathe reproduce`."
         ) from error

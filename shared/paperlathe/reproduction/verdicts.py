@@ -103,7 +103,7 @@ def _flaws(claim: Claim, trial: Trial) -> Iterator[str]:
         yield (
             "The claims, requirements, data or protocol were edited by hand in "
             "paperlathe-plan.json, so they may not be the paper's. Restore the file that the "
-            "paper's job wrote, or fork that job with --plan, which is checked against the paper."
+            "paper's job wrote, or edit the plan in a fork of that job, which has the paper."
         )
     for resource in trial.resources:
         if resource.stands_in:

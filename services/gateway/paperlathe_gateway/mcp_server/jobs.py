@@ -10,11 +10,12 @@ from pydantic import Field
 
 from paperlathe import api
 from paperlathe.changing.git import start_history
-from paperlathe.errors import Conflict, InputError, NotFound
+from paperlathe.errors import Conflict, InputError, NotFound, Unavailable
 from paperlathe.events import Progressed, StepDone
 from paperlathe.formats import Value
 from paperlathe.net.transfer import check_folder, unpack
-from paperlathe.rendering.wording import run_progress
+from paperlathe.rendering.wording import run_progress, verdict_tally
+from paperlathe.report import Report
 from paperlathe.reproduction.repository import pack_repository
 from paperlathe.request import Effort, License
 from paperlathe.state import STOPPED_EARLY
@@ -43,6 +44,8 @@ class Progress(Value):
     """What its steps have said last."""
     runs: dict[str, str] = {}
     """By step, how far each run that is under way has come."""
+    results: str = ""
+    """Once it has ended, the tally of its verdicts on the paper's claims."""
 
 
 async def start_job(
@@ -126,7 +129,12 @@ async def follow_job(
                 said.append(f"{done.step.id}: {done.status}. {done.summary}".strip())
     under_way = [each for each in state.run_progress.values() if each.step not in state.done]
     runs = {each.step: run_progress(each) for each in under_way if not state.finished}
-    return Progress(job=await jobs.read_job(caller(), job), latest=said[-LATEST_EVENTS:], runs=runs)
+    view, tally = await jobs.read_job(caller(), job), ""
+    if view.has_experiments and view.status in ("complete", "partial"):
+        with suppress(Unavailable):
+            report = Report.model_validate_json(await results.read_report(caller(), job))
+            tally = verdict_tally(report.claims)
+    return Progress(job=view, latest=said[-LATEST_EVENTS:], runs=runs, results=tally)
 
 
 async def list_jobs(cursor: str | None = None) -> api.JobPage:
@@ -187,6 +195,8 @@ async def reproduce(
     gpu: bool | None = None,
     offline: bool | None = None,
     model: str | None = None,
+    max_calls: int | None = None,
+    max_cost: float | None = None,
 ) -> api.JobView:
     """Run a paper's experiments with more data or time, without paying for the code again.
 
@@ -208,6 +218,8 @@ async def reproduce(
             gpu=gpu,
             offline=offline,
             model=model,
+            max_calls=max_calls,
+            max_cost=max_cost,
         )
         if job:
             return _working_on(await reproduce_job(caller(), job, asked, uploads))

@@ -8,6 +8,7 @@ const CONTROLS = [
   [/--instructions/g, "“Instructions”"],
   [/--compute/g, "“Minutes of compute”"],
   [/--claim/g, "“Only these claims”"],
+  [/--no-gpu/g, "“Run on a GPU” off"],
   [/--gpu/g, "“Run on a GPU”"],
   [/--offline/g, "“Offline”"],
   [/--allow-unchecked/g, "“With no working sandbox, write code that is never run”"],
