@@ -183,6 +183,45 @@ LABEL_COLUMNS = {
         ],
         ("B",),
     ),
+    "round decimals tell the rows of a group apart": (
+        [
+            ["Crop", "Lime", "Mass"],
+            *(["Oats", "0.2", "11.5"], ["", "0.3", "12.5"]),
+            *(["Rye", "2.2", "13.5"], ["", "8.8", "9.5"]),
+        ],
+        ("Rye", "8.8"),
+    ),
+    "results as round as the others tell no rows apart": (
+        [
+            ["Crop", "Cost", "Mass"],
+            *(["Oats", "0.2", "1.5"], ["", "0.3", "2.5"]),
+            *(["Rye", "2.2", "3.5"], ["", "8.8", "9.5"]),
+        ],
+        ("Rye",),
+    ),
+    "a second setting follows the first": (
+        [
+            ["Crop", "Lime", "Salt", "Mass"],
+            *(["Oats", "0.2", "1.0", "11.5"], ["Flax", "0.2", "1.0", "12.5"]),
+            *(["Rye", "2.0", "1.0", "13.5"], ["Rye", "4.0", "0.0", "9.5"]),
+        ],
+        ("Rye", "4.0", "0.0"),
+    ),
+    "an ablation's ticks and names come after a number": (
+        [
+            ["Crop", "Rows", "Lime", "Soil", "Mass"],
+            *(["Rye", "2", "✓", "Clay", "1.5"], ["Rye", "2", "", "Clay", "2.5"]),
+            *(["Rye", "2", "", "Sand", "3.5"], ["Rye", "2", "✓", "Sand", "9.5"]),
+        ],
+        ("Rye", "2", "✓", "Sand"),
+    ),
+    "results that are not available make no labels": (
+        [
+            ["Crop", "Cost", "Mass"],
+            *(["Oats", "NA", "1.5"], ["Flax", "NA", "2.5"], ["Rye", "4.25", "9.5"]),
+        ],
+        ("Rye",),
+    ),
     "one row of results has no label": ([["Mass", "Cost"], ["1.5", "9.5"]], ()),
     "settings share a group head with the first column": (
         [

@@ -61,12 +61,15 @@ def build_grid(
     body = [cell for cell in found if cell.row >= head_rows and cell not in sections]
     label_columns = roles.count_label_columns(heads, body, width)
     body = roles.spread_labels(body, label_columns, breaks)
-    while roles.names_rows(body, label_columns, width):
+    while roles.names_rows(body, label_columns, width) or roles.is_setting(
+        heads, body, label_columns
+    ):
         label_columns += 1
         # Where some group has no such setting, a blank means the usual one and repeats nothing.
         spread = roles.spread_labels(body, label_columns, breaks)
         named = {row for cell in spread if label_columns - 1 in cell.columns for row in cell.rows}
         body = spread if all(cell.row in named for cell in body) else body
+    label_columns = roles.count_ablated(body, label_columns, width)
     return Grid(
         cells=_with_paths(heads, sections, body, label_columns, height),
         height=height,

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 
-from paperlathe.tables.numbers import is_numeric, read_number
+from paperlathe.tables.numbers import LONGEST_NUMBER, is_numeric, read_number
 from paperlathe.tables.raw import RawCell
 
 MAX_HEAD_ROWS = 5
@@ -14,7 +14,14 @@ GROUP_ROWS = 1.5
 """Labels that have so many rows each, on average, name groups."""
 TOLD_APART = 0.25
 """A column names the rows if this share of them would otherwise have the labels of another."""
-MISSING = re.compile(r"(\$\\mathrm\{)?(n\.[ad]\.|N/A|n/a|OOM|[Rr]ef(erence|erent)?|NS|ns)(?!\w)")
+ROUND_DIGITS = 2
+"""Settings are chosen with so many significant digits at most, and results are given with more."""
+MOSTLY = 0.75
+MOST_SETTINGS = 2
+"""More columns of round numbers beside each other are likelier to be counts."""
+MISSING = re.compile(
+    r"(\$\\mathrm\{)?(n\.[ad]\.|N/?A|n/a|OOM|[Rr]ef(erence|erent)?|N[DRS]|ns)(?!\w)"
+)
 """What stands in a result's place."""
 DASHES = frozenset(["-", "–", "—", "−", "$-$"])
 CITATION = re.compile(r"\[\d{1,3}(, ?\d{1,3})*\]")
@@ -165,6 +172,56 @@ def find_later_labels(
 def _has_spread(text: str) -> bool:
     number = read_number(text)
     return number is not None and number.spread is not None
+
+
+def is_setting(heads: Sequence[RawCell], body: Sequence[RawCell], column: int) -> bool:
+    """Whether the column after the labels holds round numbers, before finer results, that tell
+    rows with the same labels apart or follow another setting."""
+    last, own, *after = (
+        [cell.text for cell in body if cell.column == at]
+        for at in range(column - 1, column + MOST_SETTINGS + 1)
+    )
+    grouped = any(h.column == column and h.column_span > 1 for h in heads)
+    if not column or column >= MAX_LABEL_COLUMNS or grouped or not _are_round(own):
+        return False
+    results = next((texts for texts in after if not _are_round(texts)), [])
+    if not any(map(is_measurement, results)):
+        return False
+    rows = len({row for cell in body for row in cell.rows})
+    told_apart = _count_paths(body, column) < _count_paths(body, column + 1) == rows
+    return told_apart or (column > 1 and _are_round(last) and len(set(own)) < len(own))
+
+
+def count_ablated(body: Sequence[RawCell], count: int, width: int) -> int:
+    """How many columns name the rows of an ablation: after labels that leave them alike come
+    columns of a few names, ticks or round numbers, which tell them apart, and then results."""
+    rows, end = len({row for cell in body for row in cell.rows}), count
+    while 0 < end < width:
+        texts = [cell.text for cell in body if cell.column == end]
+        numbers = list(filter(is_numeric, texts))
+        chosen = not numbers or (_are_round(numbers) and len(texts) == rows)
+        if 2 * len(set(texts)) > rows or not chosen:
+            break
+        end += 1
+    results = any(cell.column == end and is_measurement(cell.text) for cell in body)
+    before, after = _count_paths(body, count), _count_paths(body, end)
+    told_apart = after - before >= TOLD_APART * rows and after > MOSTLY * rows
+    return end if results and told_apart else count
+
+
+def _are_round(texts: Sequence[str]) -> bool:
+    stated = [text for text in texts if text not in DASHES and not MISSING.match(text)]
+    return sum(map(_is_round, stated)) > MOSTLY * len(stated)
+
+
+def _is_round(text: str) -> bool:
+    found = re.search(r"\d*\.\d+|\d[\d,]*", text)
+    if not found or not is_numeric(text) or _has_spread(text):
+        return False
+    if "." in found[0]:
+        return len(found[0].replace(".", "").lstrip("0")) <= ROUND_DIGITS
+    whole = int(found[0][:LONGEST_NUMBER].replace(",", ""))
+    return len(str(whole).rstrip("0")) <= ROUND_DIGITS or whole.bit_count() == 1
 
 
 def names_rows(body: Sequence[RawCell], column: int, width: int) -> bool:

@@ -76,7 +76,7 @@ def read_ink(page: pymupdf.Page, shapes: Shapes | None = None) -> Ink:
     if bars := [glyph for glyph in ink.glyphs if glyph.text == ROOT_BAR]:
         ink.glyphs = [glyph for glyph in ink.glyphs if glyph.text != ROOT_BAR]
         ink.rules += [Box(*bar.edges) for bar in bars]
-    ink.rules = _join_rules(ink.rules)
+    ink.rules = join_rules(ink.rules)
     _rescale_bitmap_fonts(ink.glyphs)
     ink.glyphs = [glyph for glyph in ink.glyphs if glyph.size >= smallest]
     return ink
@@ -141,7 +141,7 @@ def _once_each(glyphs: list[Glyph]) -> list[Glyph]:
     return kept
 
 
-def _join_rules(rules: list[Box]) -> list[Box]:
+def join_rules(rules: list[Box]) -> list[Box]:
     """Tables and long root bars are often drawn a piece at a time. Word leaves a square
     between the pieces, as wide as the rule is thick."""
     levels = cluster(rules, lambda rule: rule.y, 0.3)

@@ -5,11 +5,14 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from paperlathe_ingest.pdf.geometry import Box, around, left_to_right
-from paperlathe_ingest.pdf.ink import Glyph
+from paperlathe_ingest.pdf.ink import SCAN, Glyph
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
 
 PHRASE_GAP = 0.85
 """In ems: wider than the space between words, and narrower than a gutter."""
+NUMERALS = frozenset("0123456789.,−")
+NO_ROOM = 0.02
+"""In ems: glyphs that are closer than this touch."""
 WORD_SPACE = 0.14
 """In ems: wider than any kern, and narrower than the tightest space between words."""
 TOUCH = 0.2
@@ -63,7 +66,11 @@ def is_spaced(left: Glyph, right: Glyph) -> bool:
     gap = (right.x0 - left.x1) / (left.size if left.size > right.size else right.size)
     if not left.text.isascii() and is_cjk(left.text) and is_cjk(right.text):
         return gap > CJK_SPACE
-    return gap > WORD_SPACE or (right.spaced and gap > -0.05)
+    if gap > WORD_SPACE or not right.spaced:
+        return gap > WORD_SPACE
+    # Some publishers put a space that takes no room into their numbers, to align them.
+    in_number = left.text in NUMERALS and right.text in NUMERALS and left.face == right.face
+    return gap > (NO_ROOM if in_number and left.face.family != SCAN else -0.05)
 
 
 def join_lines(lines: Sequence[Line]) -> Line:

@@ -140,7 +140,8 @@ def _with_neighbours(lines: Sequence[Row], size: float) -> list[Row]:
     """A label that is centred between two lines shows its gap only beside one of them."""
     joined = list(lines)
     for at, line in enumerate(lines):
-        for other in (*lines[at + 1 : at + 2], *lines[max(at - 1, 0) : at]):
+        near = (*lines[at + 1 : at + 2], *lines[max(at - 1, 0) : at])
+        for other in sorted(near, key=len, reverse=True):
             close = abs(other[0].base - line[0].base) < OFF_LINE * size or line[0].rotated
             if (
                 close
@@ -210,6 +211,7 @@ def place(groups: Sequence[Row], columns: Sequence[Column], heads: Sequence[Row]
         under = (cell.x_gap(text) < 0 for line in heads[at + 1 :] for cell in line)
         # A group head has heads under it, and no more than one over it.
         leaf = is_head and (not any(under) or max(over, default=0) > 1)
+        leaf = leaf or (is_head and _count_bare(text, columns, heads[at + 1 :]) > 1)
         tight = leaf or ((len(groups) > 1 or group[-1].is_number) and not sparse)
         cut = _cut(group, columns, HEAD_SLACK if leaf else ALIGNED) if tight else []
         # A group head that is as wide as its two columns lines up with both.
@@ -222,6 +224,13 @@ def place(groups: Sequence[Row], columns: Sequence[Column], heads: Sequence[Row]
         if left.last >= right.first:
             _share_out(left, right, columns)
     return cells
+
+
+def _count_bare(head: Fragment, columns: Sequence[Column], lower: Sequence[Row]) -> int:
+    """How many of its columns have no head under it."""
+    first, last = _reach(head, columns)
+    cells = [cell for line in lower for cell in line]
+    return sum(all(c.x_gap(column) > 0 for c in cells) for column in columns[first : last + 1])
 
 
 def _is_centred(text: Fragment, columns: Sequence[Column]) -> bool:
@@ -283,6 +292,8 @@ def find_needless_border(
             if not (filled[at] and filled[at - 1]) and _is_justified(heads, at, ruling):
                 return at
             continue
+        if heads and at not in headed and _ends_justified_lines(filled[at], body):
+            return at
         spreads = sum(BRACKETED.match(cell.plain) is not None for cell in filled[at])
         valued = any(cell.is_value for cell in filled[at - 1])
         if (valued and 2 * spreads > len(filled[at])) or (
@@ -290,6 +301,13 @@ def find_needless_border(
         ):
             return at
     return None
+
+
+def _ends_justified_lines(cells: Row, body: Sequence[Row]) -> bool:
+    """Whether a column's texts end just where full lines from the column before it do."""
+    full = [c for line in body for c in line if cells and c.first < cells[0].first <= c.last]
+    flush = sum(any(abs(c.x1 - o.x1) < ALIGNED * c.size / 2 for o in full) for c in cells)
+    return 2 * flush >= len(cells) > 0 and not all(cell.is_value for cell in cells)
 
 
 def _is_justified(heads: Sequence[Row], column: int, ruling: Ruling) -> bool:

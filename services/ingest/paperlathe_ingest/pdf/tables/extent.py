@@ -253,7 +253,9 @@ class Walk:
         inset = strip.x0 - table.x0 > SHORTEST_RULE * strip.phrases[0].size and table.spans(strip)
         close = strip.y_gap(last) < LOOSE_GAP * strip.phrases[0].size
         closed = last.kind == "rule" and last.width > 0.95 * table.width and len(kept) > 1
-        return inset and close and not closed
+        # A group head stands on the top rule as closely as a row does on any other.
+        stands = strip.y < last.y and strip.y_gap(last) < DOUBLE_RULE * strip.phrases[0].size
+        return inset and close and (stands or not closed)
 
 
 def _lines_up(strip: Strip, rows: Sequence[Strip], size: float) -> bool:

@@ -85,8 +85,14 @@ class GridReader:
         depth = max((head.rows.stop for head in self.heads), default=0)
         leaves = {(h.column, h.text) for h in self.heads if h.column and h.rows.stop == depth}
         groups = [head for head in self.heads if head.rows.stop < depth]
-        if len(groups) > 1 and leaves == {(h.column, h.text) for h in heads if h.column}:
+        titled = len(groups) == 1 and groups[0].column == 0 and groups[0].column_span > 1
+        titled = titled and not any(head.row for head in heads)
+        if (len(groups) > 1 or titled) and leaves == {
+            (h.column, h.text) for h in heads if h.column
+        }:
             return [*groups, *(replace(head, row=depth - 1) for head in heads)]
+        if depth == 1 and (divided := _divide(self.heads, heads)):
+            return divided
         self.heads = heads
         return heads
 
@@ -126,6 +132,20 @@ class GridReader:
         return RawCell(
             self._text(cell), depth + cell.top, cell.first, down, len(cell.columns), indent
         )
+
+
+def _divide(earlier: Sequence[RawCell], heads: Sequence[RawCell]) -> list[RawCell]:
+    """New heads go under the earlier ones, if the same run of them comes once for each."""
+    groups, leaves = ([head for head in some if head.column] for some in (earlier, heads))
+    names = [leaf.text for leaf in leaves]
+    size = len(set(names))
+    if min(size, len(groups)) < 2 or names != names[:size] * len(groups):
+        return []
+    over = (
+        replace(group, column=leaf.column, column_span=size)
+        for group, leaf in zip(groups, leaves[::size], strict=True)
+    )
+    return [*over, *(replace(head, row=head.row + 1) for head in heads)]
 
 
 def _is_digit(text: str) -> bool:

@@ -5,7 +5,7 @@ from itertools import pairwise
 from statistics import median
 
 from paperlathe.tables.numbers import read_number
-from paperlathe_ingest.pdf.geometry import around
+from paperlathe_ingest.pdf.geometry import around, split_at_gaps
 from paperlathe_ingest.pdf.tables.fragments import Row
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
@@ -35,7 +35,8 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
     whole = next((at for at in ends if ruling.crosses(*steps[at - 1], table, WHOLE_SHARE)), 0)
     if whole and not any(ends[0] <= at < whole and lines[at][0].x0 < left for at in data):
         ends = ends[ends.index(whole) :] if whole in data or whole + 1 in data else ends
-    if _has_no_heads(lines, min(ends, default=len(lines)), left):
+    unparted = not ends and _are_alike(*lines[:2])
+    if unparted or _has_no_heads(lines, min(ends, default=len(lines)), left):
         return 0
     # Numbers over the first rule are heads too, as sizes and rates are, but not rows of them.
     over = [lines[at] for at in data if ends and at < ends[0] and lines[at][0].x0 < left]
@@ -66,6 +67,12 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
         plain, below = (not any(c.is_decimal for c in line) for line in lines[count : count + 2])
         count += plain and not below and len(lines[count]) > 1
     return _without_sections(lines, count if count <= MAX_UNRULED_LINES else 1, left)
+
+
+def _are_alike(first: Row, second: Row) -> bool:
+    """Whether both have a name, and their numbers in the same places, with a decimal first."""
+    shapes = [[cell.is_number for cell in line] for line in (first, second)]
+    return shapes[0] == shapes[1] and not shapes[0][0] and any(c.is_decimal for c in first)
 
 
 def _has_no_heads(lines: Sequence[Row], first_rule: int, left: float) -> bool:
@@ -104,25 +111,33 @@ def _is_grouping(heads: Sequence[Row], line: Row) -> bool:
 
 
 def _names_numbers(heads: Sequence[Row], line: Row, data: Row, left: float) -> bool:
-    """Whether the line is words over a row that has more numbers than there are heads for."""
+    """Whether the line is words over a row that has more numbers than there are heads for, or
+    has no label and several words under one head."""
     names = [cell for cell in line if cell.x0 > left]
     most = max(sum(cell.x > left for cell in head) for head in heads)
     numbers = sum(cell.is_value for cell in data if cell.x0 > left)
-    return len(names) > 1 and not any(cell.is_value for cell in names) and numbers > most
+    divided = any(sum(cell.x_gap(name) < 0 for name in names) > 1 for cell in heads[-1])
+    more = numbers > most or (divided and numbers >= len(names) == len(line))
+    return len(names) > 1 and not any(cell.is_value for cell in names) and more
 
 
 def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], left: float) -> bool:
     """Whether the lines between the next two rules are heads under group heads."""
     fullest, widest = max(band, key=len), max(map(len, rest))
+    # Cells that are centred beside each other are on different lines.
+    strips = len(split_at_gaps((cell for line in rest for cell in line), 0))
     data = [line for line in band if _is_data(line, left)]
     unlabelled = all(line[0].x0 > left for line in band)
-    most = MAX_HEAD_LINES if unlabelled and not data else MAX_UNRULED_LINES
-    if len(data) > 1 or len(band) > most or not 1 < len(fullest) <= widest:
+    numeric = 2 * sum(_is_data(line, left) for line in rest) > len(rest)
+    most = MAX_HEAD_LINES if (unlabelled or numeric) and not data else MAX_UNRULED_LINES
+    if len(data) > 1 or len(band) > most or not 1 < len(fullest) <= max(widest, strips):
         return False
     values = [cell for line in band for cell in line[1:] if cell.is_value]
-    if not all(cell.is_number for cell in values):
+    if not all(cell.is_number for cell in values) or _are_named_numbers(fullest, rest[0]):
         return False
     one_stub = unlabelled or all(line[0].x0 > left for line in heads)
+    if not one_stub and fullest[0].is_number and rest[0][0].is_number:
+        return False
     if any(cell.is_decimal for cell in values):
         settings = unlabelled or (one_stub and _are_ordered(values))
         return settings and len(band) == 1 and _is_grouping(heads, fullest)
@@ -132,6 +147,14 @@ def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], lef
         # Whole numbers or words look like the rows under them, so only their place tells.
         return _is_grouping(heads, fullest) and len(fullest) > 2 and widest > len(heads[-1]) + 1
     return unlabelled or _is_grouping(heads, fullest)
+
+
+def _are_named_numbers(*lines: Row) -> bool:
+    """Whether names and numbers take turns in each line, as in two lists beside each other."""
+    return all(
+        len(line) > 3 and all(cell.is_value == at % 2 for at, cell in enumerate(line))
+        for line in lines
+    )
 
 
 def _are_ordered(cells: Row) -> bool:

@@ -75,7 +75,7 @@ class Heads:
                 head.first, head.last = span
             elif free[head] != (head.first, head.last):
                 unsettled.append(head)
-        if not unsettled or self._repeat(unsettled):
+        if not unsettled or self._repeat(unsettled) or self._run_on(unsettled, line):
             return
         options = [self._options(head, line) for head in unsettled]
         for head, span in zip(unsettled, _widest_cover(options), strict=True):
@@ -261,6 +261,20 @@ class Heads:
                     return True
         return False
 
+    def _run_on(self, heads: Row, line: Row) -> bool:
+        """Heads that share one rule and each start with a column reach as far as the next."""
+        floor = min((cell.base for cell in self._under(heads[0])), default=0)
+        rules = self.ruling.between(heads[0].base, floor)
+        rule = next((r for r in rules if all(r.x0 < head.x < r.x1 for head in heads)), None)
+        flush = all(abs(h.x0 - self._extent(h.first).x0) < ALIGNED * h.size for h in heads)
+        centred = all(abs(h.x - self._extent(h.first).x) < ALIGNED * h.size for h in heads)
+        if not rule or len(heads) < 2 or not flush or centred or not all(map(self._leaves, heads)):
+            return False
+        end = max(at for at, column in enumerate(self.columns) if column.x0 < rule.x1)
+        for head in heads:
+            head.last = max(head.last, min(self._free(head)[1], end))
+        return True
+
     def _suits(self, head: Fragment, span: Span, fills_table: bool) -> bool:
         low, high = self._free(head)
         left, right = map(self._extent, span)
@@ -281,6 +295,9 @@ class Heads:
         best = min(errors.values(), default=OFF_CENTRE)
         leaves = self._leaves(head)
         repeated = Counter(leaves.values())[leaves.get(head.first, "")] > 1
+        if self._opens_headless(head, high):
+            self.guessed = True
+            return [own, (head.first, high)]
         if abs(head.x0 - self._extent(head.first).x0) < ALIGNED * head.size and best > ALIGNED:
             hanging = all(other[0].first > 0 for other in self.lines if other[0].base > head.base)
             roomy = all(self._free(other)[1] > other.first for other in line)
@@ -313,6 +330,13 @@ class Heads:
             spans = [(first, last) for first, last in spans if not start <= last < end]
         inner = [(first, last) for first, last in spans if start <= first < last <= end]
         return [own, *(inner or spans)]
+
+    def _opens_headless(self, head: Fragment, last: int) -> bool:
+        """Whether it starts with the first of several columns of numbers that have no other."""
+        columns = self.columns[head.first : last + 1]
+        flush = abs(head.x0 - columns[0].x0) < ALIGNED * head.size
+        alone = len(self.lines) == 1 and head.first > 0 and head.last < last
+        return alone and flush and all(column.is_numeric for column in columns)
 
     def _data(self, leaves: dict[int, str]) -> list[Span]:
         """The columns from the first of numbers on, then the same without a summary at the end."""

@@ -107,7 +107,9 @@ def _tiers(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, Ruling]
 
 def _side_by_side(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, Ruling]]:
     """Tables beside each other have rules of their own, and each starts with its labels."""
-    frames = [around(group) for group in split_at_gaps(ruling.rules, 0) if len(group) > 1]
+    groups = split_at_gaps(ruling.rules, 0)
+    titled = sum(bool(LETTER.fullmatch(word.plain)) for word in words) == len(groups)
+    frames = [around(group) for group in groups if titled or len(group) > 1]
     if len(frames) > 1:
         sides: list[Row] = [[] for _ in frames]
         for word in words:
@@ -123,7 +125,7 @@ def _side_by_side(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, 
 def _stands_alone(words: Row, ruling: Ruling) -> bool:
     lines = group_words(by_baseline(words), ruling)
     labelled = sum(len(line) > 1 and not line[0][0].is_decimal for line in lines)
-    return 2 * labelled > len(lines)
+    return 2 * labelled > len(lines) or any(LETTER.fullmatch(ln[0][0].plain) for ln in lines)
 
 
 def _by_titles(lines: list[TextRow], ruling: Ruling) -> list[Part]:
@@ -216,15 +218,17 @@ def _is_set_off(lines: Sequence[TextRow], ruling: Ruling, table: Box) -> bool:
 
 def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str], stubs: set[str]) -> bool:
     """Words over columns of numbers, with no label of their own or one that was a head before."""
-    if not heads or not body:
+    if not heads or not body or (heads[1:] and any(cell.is_decimal for cell in heads[0][1:])):
         return False
     names, numbers = max(heads, key=len), max(body[:3], key=len)
     values = [cell for cell in numbers[1:] if cell.is_value]
     if not values or len(names) < max(2, MOST_NAMED * len(values)):
         return False
-    stub = min((line[0] for line in heads), key=lambda cell: cell.x0)
+    # A word from the middle of a row's label may have been in the heads by chance.
+    opening = heads[:1] if any(cell.is_decimal for cell in names) else heads
+    stub = any(line[0].plain.lower() in stubs and not line[0].is_value for line in opening)
     again = sum(cell.plain.lower() in known for cell in names)
-    if again == len(names) or (stub.plain.lower() in stubs and not stub.is_value):
+    if again == len(names) or stub:
         return True
     if any(cell.is_value or (cell.is_spread and cell.is_decimal) for cell in names):
         return False

@@ -1,6 +1,7 @@
 """Finds the rows of a table's body, and the cells that stand beside several of them."""
 
 from bisect import insort
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -135,6 +136,7 @@ class Groups:
             named = is_label and numeric[column + 1 : column + 2] == [False]
             wrapped = self._top_labels(own, bands) or self._top_labels(own, self._spaced(bands))
             wrapped = wrapped or (self._repeated_labels(own, bands, kept) if named else [])
+            wrapped = wrapped or (self._spaced_labels(own, bands) if named else [])
             for (label, *rest), rows in wrapped if named or column == 0 else ():
                 for line in rest:
                     add_below(label, line)
@@ -142,6 +144,9 @@ class Groups:
                     kept.remove(line)
                 label.top, label.bottom = rows[0], rows[-1]
             if not is_label and self._spread_over_groups(own, groups):
+                continue
+            if named and self._spread_across_rules(own, bands, kept):
+                groups.update(range(cell.top, cell.bottom + 1) for cell in own)
                 continue
             for band in bands:
                 inside = [cell for cell in own if cell.top in band]
@@ -191,7 +196,10 @@ class Groups:
 
     def _spaced(self, bands: Sequence[range]) -> list[range]:
         """The bands, divided where rows have more white between them than usual."""
-        steps = [lower.base - upper.last_base for upper, lower in pairwise(self.rows)]
+        steps = [
+            median(c.base for c in lower.cells) - median(c.last_base for c in upper.cells)
+            for upper, lower in pairwise(self.rows)
+        ]
         wide = [at for at, step in enumerate(steps, 1) if step > GROUP_STEP * min(steps)]
         return [
             range(start, stop)
@@ -200,6 +208,32 @@ class Groups:
                 [band[0], *(at for at in wide if at in band[1:]), band.stop]
             )
         ]
+
+    def _spaced_labels(self, cells: Row, bands: Sequence[range]) -> list[tuple[Row, range]]:
+        """The lines of each label, where white space parts the groups and each has one block of
+        text, under its first row."""
+        spaced, leading = self._spaced(bands), LABEL_LEADING * self.ruling.size
+        found = [([cell for cell in cells if cell.top in band], band) for band in spaced]
+        whole = all(
+            0 < len(block) < len(band)
+            and block[0].base - self.rows[band[0]].base > SAME_LINE * self.ruling.size
+            and all(any(map(str.isalnum, line.plain)) for line in block)
+            and all(b.base - a.last_base < leading for a, b in pairwise(block))
+            for block, band in found
+        )
+        return found if whole and len(spaced) > len(bands) else []
+
+    def _spread_across_rules(self, labels: Row, bands: Sequence[range], cells: Row) -> bool:
+        """Rules do not end a group if every row has one, or if the next column has the same
+        names in each group, as when each closes with a ruled total."""
+        if len(labels) < 2 or any(len(row.cells) == 1 for row in self.rows):
+            return False
+        names = [cell for cell in cells if cell.first == labels[0].last + 1]
+        alike = set(Counter(name.plain for name in names).values()) == {len(labels)}
+        labelled = {row for band in bands if any(c.top in band for c in labels) for row in band}
+        if len(labelled) == len(self.rows) or (bands and not alike):
+            return False
+        return self._spread_over_repeats(labels, range(len(self.rows)), cells)
 
     def _repeated_labels(
         self, labels: Row, bands: Sequence[range], cells: Row
@@ -275,6 +309,9 @@ class Groups:
         # Lines with blank rows over and under them are one label, even if it is off the middle.
         adrift = named and close and bool(cells) and band[0] < cells[0].top
         adrift = adrift and cells[-1].bottom < band[-1] and all(c.plain[0].isalpha() for c in cells)
+        # Rules between the rows that stop short of the lines show them to be in one cell.
+        boxed = named and close and bool(cells) and self._is_boxed(cells[0], band, False)
+        boxed = boxed and len(cells) <= max(2, len(band) - 1)
         for upper, cell in pairwise(cells):
             near = cell.base - upper.last_base < LABEL_LEADING * size and not cell.rotated
             between = self._is_between(upper) and self._is_between(cell)
@@ -290,7 +327,7 @@ class Groups:
             )
             # Two labels between rows have two rows each, so they cannot share one.
             shared = between and upper.bottom == cell.top and not cell.rotated
-            if shared or (near and (between or inner or adrift or (named and wrapped))):
+            if shared or (near and (between or inner or adrift or boxed or (named and wrapped))):
                 add_below(joined[-1], cell)
             else:
                 joined.append(cell)

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from paperlathe_ingest.pdf.columns import Column
+from paperlathe_ingest.pdf.device import join_rules
 from paperlathe_ingest.pdf.geometry import Box, around, turned
 from paperlathe_ingest.pdf.ink import Ink
 from paperlathe_ingest.pdf.phrases import find_phrases
@@ -23,7 +24,8 @@ def sideways_sheets(sheet: Sheet) -> Iterator[Sheet]:
         def level(boxes: list[Box], angle: int = angle) -> list[Box]:
             return [turned(box, angle) for box in boxes]
 
-        own = Ink(turned(ink.page, angle), glyphs, level(ink.posts), level(ink.rules), turn=angle)
+        rules = join_rules(level(ink.posts))
+        own = Ink(turned(ink.page, angle), glyphs, rules, level(ink.rules), turn=angle)
         own.shades, own.images = level(ink.shades), level(ink.images)
         text = around(glyphs)
         columns = [Column(text.x0, text.x1)]

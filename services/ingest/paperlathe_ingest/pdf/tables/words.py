@@ -200,10 +200,11 @@ def _host(run: Line, hosts: Sequence[Line]) -> Line | None:
 
 
 def _reach(host: Line, run: Line) -> float:
-    """A script that ends in a comma goes on after a space."""
+    """A script that ends in a comma goes on after a space, and a raised mark may follow one."""
     last = host.glyphs[-1]
     goes_on = last.text == "," and abs(last.base - run.base) < LEVEL * host.size
-    return SCRIPT_GAP * (2 if goes_on else 1)
+    marks = _is_mark(run) and run.x0 > host.x1 and run.base < host.base and last.text.isdigit()
+    return SCRIPT_GAP * (2 if goes_on or marks else 1)
 
 
 def _join_touching(words: list[Line]) -> list[Line]:

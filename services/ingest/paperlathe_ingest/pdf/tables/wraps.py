@@ -141,7 +141,10 @@ class Wraps:
         return sum(spreads) > MOST_SPREADS * len(spreads)
 
     def _is_next_line(self, upper: Fragment, lower: Fragment) -> bool:
-        near = lower.base - upper.last_base < WIDEST_BOXED_LEADING * self.ruling.size
+        """The further lines of a label may stand between the two."""
+        labels = (ln[0].base for ln in self.lines if len(ln) == 1 and ln[0].first == 0)
+        last = max([upper.last_base, *(base for base in labels if base < lower.base)])
+        near = lower.base - last < WIDEST_BOXED_LEADING * self.ruling.size
         return near and lower.first > 0 and upper.columns == lower.columns
 
     def _values_between(self, upper: Fragment, lower: Fragment) -> set[int]:
@@ -257,6 +260,9 @@ class Wraps:
         step = min((cell.base - upper.last_base for upper, cell in pairs), default=0)
         complete = len(pairs) == len(self.columns)
         if (step < TIGHTER * self.row_step and not complete) or (self.boxed and len(pairs) == 1):
+            return pairs
+        walled = len(self.ruling.walls(line[0].base)) >= len(self.columns) - 1
+        if self.boxed and walled and len(pairs) == len(line) and not complete:
             return pairs
         if len(pairs) == len(line) > 1 and all(is_lowered(*pair) for pair in pairs):
             return pairs
