@@ -18,7 +18,7 @@ from paperlathe import api
 from paperlathe.changes import PATCH
 from paperlathe.changing.git import commit_change, start_history
 from paperlathe.errors import InputError, LimitExceeded, NotFound, PaperlatheError, Unavailable
-from paperlathe.events import Deleted, Finished, PlanProposed, Record
+from paperlathe.events import EVENT_TYPES, Deleted, Finished, PlanProposed, Record
 from paperlathe.names import checked_job
 from paperlathe.net.data_upload import Data, FormPart, data_parts
 from paperlathe.net.transfer import (
@@ -153,8 +153,8 @@ class Client:
                         return
                     deadline = float("inf") if follow else deadline
                     for message in EventSource(got).iter_sse():
-                        if not message.data:
-                            continue
+                        if not message.data or message.event not in EVENT_TYPES:
+                            continue  # A keep-alive, or an event of a later release.
                         record = self._parse(Record, message.data)
                         after = record.seq
                         yield record
