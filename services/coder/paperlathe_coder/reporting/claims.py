@@ -112,7 +112,7 @@ def _doubts(
 ) -> Iterator[str]:
     """A requirement that no experiment lists may have been overlooked, so it counts too."""
     listed = {id for each in plan.experiments for id in each.requirements}
-    unlisted = (each.id for each in traced if each.id not in listed and not each.opt_in)
+    unlisted = (each.id for each in traced if each.id not in listed and not _is_unused(each))
     used = {id for id in unlisted if experiment.name in plan.experiments_on(id)}
     for each in (each for each in traced if each.id in used or each.id in experiment.requirements):
         failed = {check.name for check in each.checks if check.result == "failed"}
@@ -122,6 +122,12 @@ def _doubts(
             yield f"It rests on {each.id}, whose code differs from a second reading of the paper."
         elif "run_by_program" in failed:
             yield f"It rests on {each.id}, but the program was not seen to use that code or value."
+
+
+def _is_unused(requirement: TracedRequirement) -> bool:
+    """A value that the program was not seen to use may have been overridden instead."""
+    idle = any((c.name, c.result) == ("run_by_program", "failed") for c in requirement.checks)
+    return requirement.opt_in or (idle and requirement.kind != "hyperparameter")
 
 
 def _attempts(history: History) -> Iterator[Attempt]:
