@@ -6,6 +6,7 @@ PLANTED is a copy of a finished job's `--out` folder, with faults in `repo/src` 
 over them. Its `report.json` must still be the sound repository's. The ids name the requirements
 that have a fault. Unlike `paperlathe audit`, this has the model review the code, read the paper
 again and write sharper tests. Nothing is repaired, so every fault is still there at the end.
+With --repair the job mends what it finds, and the code in --out shows which faults are left.
 """
 
 import argparse
@@ -25,7 +26,7 @@ def show(before: Report, after: Report, faulty: set[str], affected: set[str]) ->
         if each.id in faulty:
             print(f"{each.id} ends {each.status}. {each.reason}")
     missed = [id for id in faulty if ends[id].status == "verified"]
-    print(f"With a fault, and verified: {len(missed)} of {len(faulty)}.")
+    print(f"Given a fault, and verified: {len(missed)} of {len(faulty)}.")
     untouched = [
         each.id
         for each in before.requirements
@@ -41,13 +42,14 @@ async def main(args: argparse.Namespace, home: str) -> None:
     planted, before = Repository.of(outputs), Report.model_validate_json(outputs["report.json"])
     if unknown := set(args.faulty) - {each.id for each in before.requirements}:
         raise InputError(f"The report has no requirement {', '.join(sorted(unknown))}.")
-    settings = Settings(
-        home=home, model=args.model, api_base=args.api_base, compute=0, repair_rounds=0
-    )
+    settings = Settings(home=home, model=args.model, api_base=args.api_base, compute=0)
+    if not args.repair:
+        settings = settings.model_copy(update={"repair_rounds": 0})
     names = {module.name for module in planted.plan.modules}
     result = await audited(settings, args.paper.read_bytes(), planted, names)
-    if args.report:
-        args.report.write_bytes(result.files["report.json"])
+    for path, data in result.files.items() if args.out else ():
+        (args.out / path).parent.mkdir(parents=True, exist_ok=True)
+        (args.out / path).write_bytes(data)
     show(before, result.report, set(args.faulty), set(args.affected))
 
 
@@ -61,7 +63,8 @@ if __name__ == "__main__":
     parser.add_argument("--affected", nargs="*", default=[], help="others that a fault reaches")
     parser.add_argument("--model")
     parser.add_argument("--api-base")
-    parser.add_argument("--report", type=Path, help="where the new report.json goes")
+    parser.add_argument("--repair", action="store_true", help="let the job mend what it finds")
+    parser.add_argument("--out", type=Path, help="where the job's report and repository go")
     with tempfile.TemporaryDirectory() as folder:
         try:
             asyncio.run(main(parser.parse_args(), folder))

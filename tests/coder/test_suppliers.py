@@ -56,3 +56,23 @@ def test_an_objection_ends_when_the_caller_is_mended():
     assert list(standing_objections(plan, kept)) == ["R1"]
     mended = kept["src/anneal/train.py"].replace(b"batch)", b"model.steps + batch)")
     assert not standing_objections(plan, {**kept, "src/anneal/train.py": mended})
+
+
+def test_a_constant_is_followed_to_where_its_value_is_used_under_another_name():
+    files = {
+        "src/anneal/grid.py": b"""
+FLOORS = (1e-5, 1e-9)  # implements: R3
+
+def grid():
+    return [Config(smallest_step=each) for each in FLOORS]
+""",
+        "src/anneal/solver.py": b"""
+def step(config, size):
+    return max(size, config.smallest_step**2)
+
+def report(config):
+    return config.name
+""",
+    }
+    texts = [each.text for each in suppliers(files, find_marks(files)["R3"])]
+    assert [text.split("(")[0] for text in texts] == ["def grid", "def step"]

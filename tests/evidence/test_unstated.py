@@ -104,6 +104,14 @@ def test_no_limit_may_cut_a_value_of_the_papers_list(floor, cut):
     assert cut_value(wanted, structure_of({"src/lab/a.py": code.encode()})) == cut
 
 
+@pytest.mark.parametrize(("dtype", "is_cut"), [("float16", True), ("float64", False)])
+def test_a_number_types_epsilon_is_a_floor_like_any_other(dtype, is_cut):
+    wanted = requirement("R1", "hyperparameter").model_copy(update={"values": [0.1, 1e-4]})
+    code = f"{RATES}FLOOR = torch.finfo(torch.{dtype}).eps\n"
+    assert bool(cut_value(wanted, structure_of({"src/lab/a.py": code.encode()}))) == is_cut
+    assert not removals("x = x.clamp(min=torch.finfo(torch.float32).eps)")
+
+
 @pytest.mark.parametrize(
     ("use", "words"),
     [

@@ -60,7 +60,7 @@ def supplier_parts(
     ordered = sorted(shown, key=lambda each: (each.path, each.line))
     return [
         Part(
-            f"# What may call the marked code or set its options, in {path}\n\n"
+            f"# What may call, configure or use the marked code, in {path}\n\n"
             "Object to a requirement if this defeats it at full scale.\n\n"
             + fenced("\n".join(each.text for each in group)),
             drop=NEIGHBOUR,

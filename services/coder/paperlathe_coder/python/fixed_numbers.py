@@ -12,6 +12,7 @@ from paperlathe_coder.python.source import Function, last_name
 from paperlathe_coder.python.structure import Structure, parameters_of, variables_of
 
 _DEPTH = 6
+_EPSILONS = {"float16": 2**-10, "bfloat16": 2**-7, "float32": 2**-23, "float64": 2**-52}
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ def fixed_number(node: ast.expr, structure: Structure, depth: int = _DEPTH) -> F
             inner, sign, offset = node.right, -1, 1
         case ast.Call(args=[only]) if last_name(node) in ("int", "float", "tensor"):
             inner = only
+        case ast.Attribute(attr="eps", value=ast.Call(args=[dtype]) as call):
+            if last_name(call) == "finfo" and last_name(dtype) in _EPSILONS:
+                return Fixed(_EPSILONS[last_name(dtype)], node)
     found = fixed_number(inner, structure, depth - 1) if inner and depth else None
     return found and Fixed(offset + sign * found.value, found.origin)
 

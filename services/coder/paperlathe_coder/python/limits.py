@@ -158,7 +158,8 @@ class _Finder:
             yield self._chunked(fixed)
             return
         gap = min(abs(value), abs(1 - abs(value)) or 1)
-        is_guard = is_extreme(fixed.origin) or (gap <= GUARD * 1.001 and self._needs_guard(call))
+        is_least = is_extreme(fixed.origin) or last_name(fixed.origin) == "eps"
+        is_guard = is_least or (gap <= GUARD * 1.001 and self._needs_guard(call))
         lifted = lifted or self._keep(call, subject)
         yield Limit(value, fixed.origin, lifted, subject=subject, is_cap=is_cap, is_guard=is_guard)
 

@@ -1,4 +1,4 @@
-"""What calls some marked code or sets its options, and so can defeat it from outside."""
+"""What calls marked code, sets its options or takes its value, and so can defeat it."""
 
 import ast
 import copy
@@ -7,8 +7,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from paperlathe_coder.python.carriers import carriers_of
+from paperlathe_coder.python.hyperparameters import literals_of
 from paperlathe_coder.python.marks import CONFIG, TABLE, Mark, assigned, first_line, sources_of
 from paperlathe_coder.python.source import Files, Function, Source, last_name
+from paperlathe_coder.python.structure import structure_of
 
 HOPS = 3
 """How many calls an argument is followed back through."""
@@ -24,7 +27,7 @@ class Supplier:
 
 
 def suppliers(files: Files, marks: Sequence[Mark]) -> list[Supplier]:
-    """Settings that are named like the marked code's options, then its callers, nearest first.
+    """Settings named like its options, users of its values, then its callers, nearest first.
 
     Callers are matched by name alone, since a method is often called on an object of unknown type.
     """
@@ -38,7 +41,8 @@ def suppliers(files: Files, marks: Sequence[Mark]) -> list[Supplier]:
     }
     options = {name.lower() for name in constants}.union(*map(_parameters, marked))
     names = constants | {node.name for node in marked if not node.name.startswith("__")}
-    return [*_settings(sources, options), *_callers(sources, names)]
+    found = (*_settings(sources, options), *_consumers(files, marks), *_callers(sources, names))
+    return list(dict.fromkeys(found))
 
 
 def _around(mark: Mark) -> list[Function | ast.ClassDef]:
@@ -70,6 +74,18 @@ def _settings(sources: Iterable[Source], options: set[str]) -> Iterator[Supplier
                 table = heading[1]
             elif (key := _KEY.match(line)) and key[1] in options and not _REDUCED.search(table):
                 yield Supplier(source.path, number, f"[{table}] {line}" if table else line)
+
+
+def _consumers(files: Files, marks: Sequence[Mark]) -> Iterator[Supplier]:
+    structure = structure_of(files)
+    places = {(mark.location.path, mark.location.line) for mark in marks if not _around(mark)}
+    # The structure has trees of its own, in which the marks must be found again.
+    own = (mark for each in structure.marks.values() for mark in each)
+    settings = [mark for mark in own if (mark.location.path, mark.location.line) in places]
+    literals = [each for mark in settings for each in literals_of(mark)]
+    for function in filter(None, map(structure.function_of, carriers_of(literals, structure))):
+        path = structure.source_of(function).path
+        yield Supplier(path, function.lineno, _without_docstring(function))
 
 
 def _callers(sources: Sequence[Source], names: set[str]) -> Iterator[Supplier]:
