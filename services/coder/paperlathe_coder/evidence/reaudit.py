@@ -17,7 +17,8 @@ from paperlathe_coder.second_reading.kept import check_kept
 
 _SCOPE = (
     "This audit ran the Python tests, the mutants, the quick run and the kept second readings. "
-    "It did not repeat the review or any browser scenario."
+    "It did not repeat the review or any browser scenario. A fault that code and tests share "
+    "can pass it, so have a model read your edits with `paperlathe check`."
 )
 
 
