@@ -147,7 +147,8 @@ class Client:
         while True:
             pause = 0.25
             try:
-                headers, query = {"Last-Event-ID": str(after)}, {"follow": follow}
+                headers = {"Last-Event-ID": str(after)}
+                query = {"follow": follow, "all_types": True}
                 with self._open("GET", _route(job, "events"), headers=headers, params=query) as got:
                     if got.status_code == httpx.codes.NO_CONTENT:
                         return

@@ -18,5 +18,8 @@ def test_an_event_of_a_later_release_is_passed_over():
         for seq, event in enumerate(events, 1)
     )
     reply = (200, {"Content-Type": "text/event-stream"}, body.encode())
-    with WebServer({"/v1/jobs/j/events?follow=true": reply}) as server, Client(server.url) as own:
+    with (
+        WebServer({"/v1/jobs/j/events?follow=true&all_types=true": reply}) as server,
+        Client(server.url) as own,
+    ):
         assert [record.event.type for record in own.events("j")] == ["finished"]

@@ -6,6 +6,7 @@ import pytest
 from paperlathe import Client
 from paperlathe import events as ev
 from paperlathe.errors import Conflict, InputError, NotFound, Unavailable
+from paperlathe_gateway.stream import ON_REQUEST
 from tests.gateway import staging
 
 
@@ -122,3 +123,22 @@ def test_an_odd_id_is_not_found(gateway, job):
 def test_an_odd_server_address_is_explained(url):
     with pytest.raises(InputError, match="looks like"):
         Client(url)
+
+
+def test_a_reader_of_the_first_release_is_sent_only_the_types_that_it_knows(gateway):
+    job = gateway.client.submit(text="x").id
+    gateway.publish(job, ev.RunProgressed(step="run-a", done=1, total=2, seconds=3))
+    gateway.client.cancel(job)
+    assert types(gateway.client.events(job)) == ["submitted", "run_progressed", "finished"]
+    lines = gateway.http.get(f"/v1/jobs/{job}/events").text.splitlines()
+    sent = [line for line in lines if line.startswith("event:")]
+    assert sent == ["event: submitted", "event: finished"]
+
+
+def test_every_type_of_event_since_the_first_release_is_sent_on_request_only():
+    first = """
+        submitted forked ingested segmented mined plan_proposed plan_decided code_ready
+        research_ready step_done call_reserved call_renewed model_called tool_called progressed
+        warned faulted section_written finished deleted
+    """
+    assert set(first.split()) == ev.EVENT_TYPES - ON_REQUEST

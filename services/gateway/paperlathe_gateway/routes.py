@@ -162,8 +162,12 @@ async def read_events(
     id: str,
     after: Annotated[int, Header(alias="Last-Event-ID", ge=0, le=LAST_SEQ)] = 0,
     follow: bool = True,
+    all_types: bool = False,
 ) -> Response:
-    """Server-sent events, each a Record, up to `finished`; without `follow`, up to the present."""
+    """Server-sent events, each a Record, up to `finished`; without `follow`, up to the present.
+
+    Those of transcription, runs and compute are sent only with `all_types`.
+    """
     job, state = await caller.find(id)
     # The reader may be ahead of this log, by a mistake or because a replica is a moment behind.
     start = min(after, state.seq)
@@ -172,7 +176,7 @@ async def read_events(
         return Response(status_code=204)
     closing = request.app.state.closing if follow else None
     return StreamingResponse(
-        stream_events(job, records, start, after, closing),
+        stream_events(job, records, start, after, closing, all_types),
         headers={"Cache-Control": "no-store", "X-Accel-Buffering": "no"},
         media_type="text/event-stream",
     )

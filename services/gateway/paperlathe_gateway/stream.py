@@ -9,29 +9,47 @@ from paperlathe.errors import Unavailable
 from paperlathe.events import Deleted, Finished, Record
 from paperlathe.runtime.job import Job
 
+ON_REQUEST = {
+    "transcribed",
+    "run_ready",
+    "gpu_run_ready",
+    "run_progressed",
+    "run_cancelled",
+    "compute_reserved",
+    "compute_settled",
+}
+"""The types that are newer than release 0.1.0, whose client fails on one that it does not know."""
+
 
 def is_last(record: Record) -> bool:
     return isinstance(record.event, Finished | Deleted)
 
 
 async def stream_events(
-    job: Job, records: list[Record], position: int, seen: int, closing: asyncio.Event | None
+    job: Job,
+    records: list[Record],
+    position: int,
+    seen: int,
+    closing: asyncio.Event | None,
+    all_types: bool,
 ) -> AsyncIterator[bytes]:
     """These records, then new ones until the job ends or `closing` is set; None follows nothing.
 
     The records follow `position`. Those up to `seen` are not sent, but can end the stream.
     """
     while True:
+        is_silent = True
         for record in records:
             position = record.seq
-            if position > seen:
+            if position > seen and (all_types or record.event.type not in ON_REQUEST):
+                is_silent = False
                 data = record.model_dump_json()
                 yield format_sse_event(data_str=data, event=record.event.type, id=str(position))
             if is_last(record):
                 return
         if closing is None or closing.is_set():
             return
-        if not records or position <= seen:
+        if is_silent:
             yield KEEPALIVE_COMMENT
         try:
             await _wait(job, position, closing)

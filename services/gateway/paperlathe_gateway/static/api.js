@@ -96,7 +96,7 @@ export function follow(id, signal, receive) {
   let after = 0;
   return persist(signal, async (connected) => {
     const headers = { "Last-Event-ID": String(after) };
-    const response = await send(jobRoute(id, "events"), { headers, signal });
+    const response = await send(`${jobRoute(id, "events")}?all_types=true`, { headers, signal });
     connected();
     if (response.status === 204) return;
     for await (const records of batches(response)) {
