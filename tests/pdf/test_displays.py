@@ -102,6 +102,12 @@ def drawn_norm_beside_a_fraction(f):
     return r"\frac{a}{b}\left\|u\right\|"
 
 
+def long_arrow_to_the_left(f):
+    f.at(240).put("←", "symb", up=7).put("−", "symb", up=7, skip=-2)
+    f.put("−", "symb", up=7, skip=-2).at(241).put("abc")
+    return r"\overleftarrow{abc}"
+
+
 def tight_matrix(f):
     for x, top, foot in ((240, "\uf8ee", "\uf8f0"), (276, "\uf8f9", "\uf8fb")):
         f.at(x).put(top, "symb", up=3).at(x).put(foot, "symb", up=-7)
@@ -129,6 +135,7 @@ def tight_matrix(f):
         drawn_root,
         root_as_wide_as_its_fraction,
         drawn_norm_beside_a_fraction,
+        long_arrow_to_the_left,
         tight_matrix,
     ],
 )
@@ -233,6 +240,9 @@ def test_latex_is_held_against_the_print(press, latex, agrees):
         (r"f^{(} x)", r"f^{(k)}(x)"),
         (r"p = , s \ge 0", r"p = +1, s \ge -1"),
         (r"y = \sum_{i=1}^n = 0", r"y = \sum_{i=1}^n -x_i"),
+        (r"x + \imath_s", r"x + \hat{\imath}"),
+        ('n + "_k', r"n + \varepsilon_k"),
+        (r"\mathrm{fflfflffl}", r"\mathrm{shuffle}"),
         (r"x^{.}", r"x_{i.}"),
         (r"X \prime = 1", r"X^{\prime2} = 1"),
         (r"\begin{cases} 1 \quad a \\ 2b \end{cases}", r"\begin{cases} 1 & a \\ 2 & b \end{cases}"),

@@ -1,7 +1,7 @@
 import pytest
 
 from paperlathe_ingest.pdf.fonts import UNKNOWN, face_of, identify
-from paperlathe_ingest.pdf.mislabelled import Metrics, relabel
+from paperlathe_ingest.pdf.mislabelled import ROOT_BAR, Metrics, relabel
 
 
 def test_a_j_in_a_publishers_text_font_is_no_bar():
@@ -22,6 +22,12 @@ def test_a_j_in_a_publishers_text_font_is_no_bar():
         ("TeX_CM_Maths_Symbols", "C3", UNKNOWN, (0.5, 0.04, 0.47), "∗"),
         ("MT2SYT", "NUL", UNKNOWN, (0.78, 0.22, 0.28), "−"),
         ("MT2MIT", "ESC", UNKNOWN, (0.55, -0.01, 0.44), "σ"),
+        ("MT2MIT", "caron", "ˇ", (0.55, -0.2, 0.68), "β"),
+        ("MT2SYT", "colon", ":", (0.67, 0.1, 0.4), "¬"),
+        ("MT2EXA", "two", "2", (0.67, -1.76, 0.04), "⎡"),
+        ("TeX-matha10", "quotedblleft", "“", (0.78, 0.13, 0.37), "="),
+        ("TeX-mathx10", "ydieresis", "ÿ", (1.44, -1.4, 0), "∑"),
+        ("AdvP4C4E46", "ffl", "ffl", (0.2, 0, 0.12), ROOT_BAR),
     ],
 )
 def test_a_sign_in_a_tables_number_is_known_by_its_place_or_outline(

@@ -106,6 +106,27 @@ PI_GREEK = dict(zip(CAPITALS[:24], GREEK_CAPITALS, strict=True)) | dict(
     zip(CAPITALS[:24].lower() + "/", "αβγδεζηθικλμνξοπρστυφχψωϕ", strict=True)
 )
 PI_OPERATORS = dict(zip("1234567#$", "+−×÷=±∓≤≥", strict=True))
+# The glyphs of mathabx are named for what a text font has in their places.
+MATHABX = {
+    "tex-matha": name_table("""
+        grave + acute − circumflex × dieresis · hungarumlaut ∘ ring ∗ breve ± quotedblleft =
+        quotedblright ≡ quotedblbase ∼ guillemotleft ≈ perthousand ≠ abreve < aogonek > dcaron ≤
+        ecaron ≥ Abreve ⊂ Dcaron ⊆ Eth ← Ntilde → p ( q ) r [ s ] t { u } x ⟨ y ⟩ braceleft /
+        bar | braceright ‖ z ∖ one ′ eight ∞ nine ∝ at ∀ B ∂ D ∃ H ∅ J ⊤ K ⊥ P ∈ R ∉ X ∩ Y ∪
+        quoteleft ⊕ b ⊗ d ⊙ question √
+    """),
+    "tex-mathx": name_table("""
+        rcaron ∑ ydieresis ∑ sacute ∏ zacute ∏ scedilla ∫ zdotaccent ∫ grave ( breve ) acute (
+        macron ) circumflex ( dotaccent ) tilde ( cedilla ) quotedblleft [ perthousand ]
+        quotedblright [ dotlessi ] quotedblbase [ dotlessj ] guillemotleft [ ff ] exclam {
+        parenright } quotedbl { asterisk } numbersign { plus } caron | guilsinglright ‖ a √ b √ c √
+        d √ p ˆ r ˜ s ¯
+    """),
+}
+# So are some of MathTime Pro's.
+MATHTIME_LETTERS = name_table("""
+    ogonek α caron β dotlessi δ quotedbl ε quotesingle φ ring Φ breve Π OE [
+""")
 _NUMBERED = re.compile(r"(?:g|glyph)?(\d{1,5})$")
 _SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
 _GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
@@ -126,6 +147,12 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
         return UNKNOWN, face
     if name == "bracehext":
         return ROOT_BAR, face
+    if found := MATHABX.get(font[:9].lower(), {}).get(name):
+        return found, sign._replace(maths="extension") if font[8] == "x" else sign
+    if face.family.startswith("mt2mi") and name in MATHTIME_LETTERS:
+        return MATHTIME_LETTERS[name], face
+    if face.family.startswith("mt2sy") and name == "colon":
+        return "¬", sign
     if name in PI_NAMES:
         return PI_NAMES[name], sign
     if found := _by_outline(name, text, size):
@@ -133,7 +160,7 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
     place = _place(name)
     if face.family.startswith("esint") and name in CORK_NAMES[1:13]:
         return "∫∫∬∬∭∭⨌⨌∫∫∮∮"[CORK_NAMES.index(name) - 1], face
-    if face.maths == "extension" and (len(name) == 1 or font.lower().startswith("tex-")):
+    if face.maths == "extension" and (len(name) == 1 or font.lower().startswith(("tex-", "mt2ex"))):
         place = CORK_NAMES.index(name) if name in CORK_NAMES else place
         return (text if place is None else TEX_EXTENSION[place]), face
     if place is not None and (placed := _by_place(font, place, face, size)):
@@ -172,7 +199,7 @@ def _by_outline(name: str, text: str, size: Metrics) -> str:
         return "+"
     if text in (";", ":") and size.high < LOW_INK:
         return "," if text == ";" else "."
-    if name == "ffi" and size.height < LOW_INK:
+    if name in ("ffi", "ffl") and size.height < LOW_INK:
         return ROOT_BAR
     if text.isascii() and text.isalpha() and size.height < FLAT and size.low > LOW_INK:
         return "–"

@@ -22,6 +22,7 @@ LONG_SCRIPT = 16
 """In glyphs: more than a superscript has, and fewer than the line after a drop cap."""
 PROSE_WIDTH = 8
 """In ems: wider than a script, or than a word between two formulas."""
+ARROW = re.compile("[−→⟶]*[→⟶]|[←⟵]−*")
 _LOOSE = frozenset([*ACCENTS, "~"])
 
 
@@ -181,7 +182,7 @@ def _cost(run: Line, host: Line, gap: float) -> float | None:
         # A brace hangs on the text next to it, and its label on the brace.
         close = gap == 0 and run.y_gap(host) < 0.5 * host.size and sign.text not in BRACE_TIPS
         return abs(drop) if close and host.size > 0.88 * run.size else None
-    if run.glyphs and run.glyphs[-1].text in "→⟶" and all(g.text in "−→⟶" for g in run.glyphs):
+    if ARROW.fullmatch("".join(glyph.text for glyph in run.glyphs)):
         marked = any(g.text.isalpha() and g.x_gap(run) < 0 for g in host.glyphs if g.y > run.y)
         if marked and run.size < host.size / 0.95 and run.y_gap(host) < ACCENT_GAP * host.size:
             return abs(drop)

@@ -21,6 +21,7 @@ PUSHED = 0.11
 STRUCK = frozenset("BDEFHKLMNPR")
 STACKABLE = frozenset("|‖√()[]{}")
 NEGATION = "\u0338"
+OVER_ARROWS = {"→": "\u20d7", "⟶": "\u20d7", "←": "\u20d6", "⟵": "\u20d6"}
 OVERPRINTED = {
     "=⇒": "⟹", "⇐=": "⟸", "⇐⇒": "⟺", "−→": "⟶", "←−": "⟵", "←→": "⟷", "⊦→": "↦", "⊦⟶": "⟼",
     "ʿ→": "↪", "|=": "⊨", "−⟶": "⟶", "∼=": "≅", "=∼": "≅", "∈/": "∉", "/∈": "∉", "/=": "≠",
@@ -102,6 +103,7 @@ def atoms_of(glyphs: Iterable[Glyph]) -> list[Atom]:
     _find_tildes(atoms)
     atoms = _join_overprints(_join_pieces(atoms))
     _join_struck_letters(atoms)
+    _join_shafts(atoms)
     _find_arrows(atoms)
     _join_long_arrows(atoms)
     _join_dots(atoms)
@@ -129,15 +131,24 @@ def _join_struck_letters(atoms: list[Atom]) -> None:
                 break
 
 
+def _join_shafts(atoms: list[Atom]) -> None:
+    """A long arrow to the left goes on in minus signs, each pushed into the one before."""
+    for arrow in [atom for atom in atoms if atom.text == "⟵"]:
+        for piece in left_to_right(a for a in atoms if a.text == "−" and a.base == arrow.base):
+            if arrow.x0 < piece.x0 < arrow.x1:
+                arrow.x1 = max(arrow.x1, piece.x1)
+                atoms.remove(piece)
+
+
 def _find_arrows(atoms: list[Atom]) -> None:
     """An ordinary arrow that lies close over letters of its own size marks a vector."""
-    for arrow in (atom for atom in atoms if atom.text in ("→", "⟶")):
+    for arrow in (atom for atom in atoms if atom.text in OVER_ARROWS):
         letters = (a for a in atoms if a.text.isalpha() and a.size > 0.95 * arrow.size)
         if any(
             arrow.x0 < a.x < arrow.x1 and -1 < a.y0 - arrow.y1 < ACCENT_GAP * a.size
             for a in letters
         ):
-            arrow.text = "\u20d7"
+            arrow.text = OVER_ARROWS[arrow.text]
 
 
 def _join_long_arrows(atoms: list[Atom]) -> None:

@@ -22,6 +22,8 @@ _UNUSUAL = {
     "a loose rule": r"\{\\_|\\_(?!\s*[\w\\])",
     "a foreign character": r"[^\0-\x7f\u2100-\u22ff\u27c0-\u2aff\u2e80-\u9fff\uff00-\uffef]",
     "the pieces of a long accent": r"(?:\\bar\{){3}",
+    "the pieces of a rule as ligatures": r"(?:ff[il]){3}",
+    "a character that mostly stands for a Greek letter": r'["∊]|(?<!\{)\\imath',
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
     "two numbers with nothing between them": r"\d\.\d+ \d+\.\d",

@@ -25,7 +25,7 @@ SCRIPT_REACH = 2.5
 
 _PLAIN = Face("")
 _LETTERS = frozenset(GREEK.values())
-_COVERS = (r"\sqrt", r"\underbrace", r"\overbrace", r"\overrightarrow")
+_COVERS = (r"\sqrt", r"\underbrace", r"\overbrace", r"\overrightarrow", r"\overleftarrow")
 Relation = Callable[[Glyph, Glyph], bool]
 
 

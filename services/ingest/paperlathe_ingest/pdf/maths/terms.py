@@ -12,7 +12,11 @@ _TOKEN = re.compile(
 _IGNORED = frozenset([r"\left", r"\right", r"\,", "\\ ", r"\not"])
 _TYPEFACE = re.compile(r"\\(math[a-z]+|boldsymbol|text|operatorname\*?|wide[a-z]+|overline)$")
 _ARGUMENTS = {r"\frac": 2, r"\binom": 2, r"\overset": 2, r"\underset": 2} | dict.fromkeys(
-    [r"\sqrt", r"\underbrace", r"\overbrace", r"\underline", r"\overrightarrow", r"\substack"], 1
+    [
+        *(r"\sqrt", r"\underbrace", r"\overbrace", r"\underline"),
+        *(r"\overrightarrow", r"\overleftarrow", r"\substack"),
+    ],
+    1,
 )
 BREAKS = ("&", "\\\\")
 
