@@ -22,6 +22,7 @@ def test_a_j_in_a_publishers_text_font_is_no_bar():
         ("TeX_CM_Maths_Symbols", "C3", UNKNOWN, (0.5, 0.04, 0.47), "∗"),
         ("MT2SYT", "NUL", UNKNOWN, (0.78, 0.22, 0.28), "−"),
         ("MT2MIT", "ESC", UNKNOWN, (0.55, -0.01, 0.44), "σ"),
+        ("MSTT31", "Zcaron", "Ž", (0.33, -0.22, 0.72), "("),
         ("MT2MIT", "caron", "ˇ", (0.55, -0.2, 0.68), "β"),
         ("MT2SYT", "colon", ":", (0.67, 0.1, 0.4), "¬"),
         ("MT2EXA", "two", "2", (0.67, -1.76, 0.04), "⎡"),

@@ -6,6 +6,8 @@ The sketches are those of `test_table_styles`.
 import pymupdf
 import pytest
 
+from paperlathe_ingest.pdf.device import read_ink
+from paperlathe_ingest.pdf.phrases import phrase_page
 from tests.pdf.test_journal_styles import press
 from tests.pdf.test_table_structure import LEFTS, base, check, paths, post, put, rule
 from tests.pdf.test_table_styles import PLAIN, SIZE, START, draw, table_of
@@ -108,6 +110,29 @@ CASES = {
         Water | 5.5 | 6.5 | 7.5 | 8.5
         ---""",
         {2.5: ("Clay", "Most", "Mass"), 7.5: ("Sand", "Mean", "Water")},
+    ),
+    "settings come again as heads under a new name": (
+        """---
+        Clay | 0.1 | 0.2 | 0.3
+        ---
+        Oats | 1.55 | 2.55 | 3.55
+        ---
+        Rye | 4.55 | 5.55 | 6.55
+        ---
+        Sand | 0.1 | 0.2 | 0.3
+        ---
+        Oats | 7.55 | 8.55 | 9.55
+        ---""",
+        {8.55: ("0.2", "Oats"), 0.2: None},
+    ),
+    "a last row with a long label is no note": (
+        """---
+        Crop | | | Mass
+        ---
+        Oats | | | 1.5
+        ---
+        Rye that was sown late and cut in the rain of a cold year | | | 2.5""",
+        {2.5: ("Mass", "Rye that was sown late and cut in the rain of a cold year")},
     ),
     "a list with units has no heads": (
         "---\nd | Depth | 13.5 | cm\nw | Width | 6.5 | cm\nm | Mass | 115 | g\n---",
@@ -280,3 +305,38 @@ def test_words_under_the_rule_divide_the_head_over_them(press):
     rows = "| | Mean | Most\nOats | | 1.5 | 2.5\nRye | 32 | 3.5 | 4.5"
     draw(press, f"---\nCrop | Plots | Yield in tonnes for each hectare\n---\n{rows}\n---", LEFTS)
     check(press, {2.5: ("Yield in tonnes for each hectare", "Most", "Oats")})
+
+
+def test_a_space_that_takes_no_room_parts_no_word_from_its_comma(press):
+    draw(press, PLAIN.replace("Rye", ""), LEFTS)
+    put(press, "Rye ", LEFTS[0], base(3, 2))
+    put(press, ", late", LEFTS[0] + pymupdf.get_text_length("Rye", "tiro", SIZE), base(3, 2))
+    check(press, {5.5: ("Water", "Rye, late")})
+
+
+def test_a_head_that_fills_columns_with_no_other_is_doubted(press):
+    rows = "Oats | 1.5 | 2.5 | 3.5\nRye | 4.5 | 5.5 | 6.5"
+    heads = "Crop | Unthreshed sheaves outstanding\n| | | (t)"
+    draw(press, f"---\n{heads}\n---\n{rows}\n---", (100, 190, 212, 275))
+    assert table_of(press).doubtful
+
+
+def test_new_group_heads_stay_over_the_earlier_heads(press):
+    rows = "Oats | {0}.1 | {0}.2 | {0}.3 | {0}.4\nRye | {0}.5 | {0}.6 | {0}.7 | {0}.8"
+    first = f"Crop\n| Mass | Cost | Mass | Cost\n---\n{rows.format(1)}"
+    draw(press, f"---\n{first}\n---\nCrop\n---\n{rows.format(2)}\n---", LEFTS)
+    for line, rules, heads in ((1, 1, ("Clay", "Sand")), (5, 3, ("Peat", "Loam"))):
+        post(press, 300, base(line, rules) - SIZE, base(line, rules) + 3)
+        post(press, 180, base(line, rules) - SIZE, base(line, rules) + 3)
+        for x, head in zip((231, 371), heads, strict=True):
+            put(press, head, x, base(line, rules), align=0.5)
+    check(press, {2.8: ("Loam", "Cost", "Rye")})
+
+
+def test_the_dashes_of_a_broken_rule_are_no_bars_of_fractions(press):
+    put(press, "1", 105, START, font="tiit")
+    put(press, "2", 105, START + 9, font="tiit")
+    for x in range(97, 300, 8):
+        rule(press, x, x + 4, START + 2)
+    phrases = phrase_page(read_ink(press.page)).phrases
+    assert {"1", "2"} <= {phrase.plain for phrase in phrases if not phrase.rules}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import product
 
-from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line
 from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
@@ -15,6 +15,17 @@ RAISED, LOWERED = 0.08, 0.16
 and IEEE's is below it."""
 CORNER = 0.6
 """In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
+DASH = 5
+"""In points, as they are in any type: a broken rule's dashes and gaps are shorter than this."""
+FEWEST_DASHES = 10
+"""No formula has so many small bars so close together."""
+
+
+def dashes_of(rules: Sequence[Box]) -> set[Box]:
+    """The pieces of broken rules, which each look like a bar over a letter."""
+    levels = cluster((rule for rule in rules if rule.width < DASH), lambda rule: rule.y, CORNER)
+    runs = (run for level in levels for run in split_at_gaps(level, DASH))
+    return {dash for run in runs if len(run) >= FEWEST_DASHES for dash in run}
 
 
 def frame_sides(rules: Sequence[Box], posts: Sequence[Box]) -> set[Box]:

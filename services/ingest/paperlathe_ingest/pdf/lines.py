@@ -11,7 +11,7 @@ from paperlathe_ingest.pdf.maths.symbols import is_cjk
 PHRASE_GAP = 0.85
 """In ems: wider than the space between words, and narrower than a gutter."""
 NUMERALS = frozenset("0123456789.,−")
-NO_ROOM = 0.02
+NO_ROOM = 0.05
 """In ems: glyphs that are closer than this touch."""
 WORD_SPACE = 0.14
 """In ems: wider than any kern, and narrower than the tightest space between words."""
@@ -68,9 +68,10 @@ def is_spaced(left: Glyph, right: Glyph) -> bool:
         return gap > CJK_SPACE
     if gap > WORD_SPACE or not right.spaced:
         return gap > WORD_SPACE
-    # Some publishers put a space that takes no room into their numbers, to align them.
+    # Some publishers put a space that takes no room into their numbers, and round their links.
     in_number = left.text in NUMERALS and right.text in NUMERALS and left.face == right.face
-    return gap > (NO_ROOM if in_number and left.face.family != SCAN else -0.05)
+    closed = in_number or right.text in (".", ",", ";", ")", "]") or left.text in ("(", "[")
+    return gap > (NO_ROOM if closed and left.face.family != SCAN else -NO_ROOM)
 
 
 def join_lines(lines: Sequence[Line]) -> Line:

@@ -190,7 +190,7 @@ def _by_outline(name: str, text: str, size: Metrics) -> str:
     """The commonest signs are known in any font, since they look nothing like their names."""
     bracket = size.height > BRACKET_HEIGHT and size.low < -BELOW_BASELINE
     narrow = size.advance < size.height / 2
-    found = "]" if name == "C138" else {"ð": "(", "Þ": ")", "½": "["}.get(text)
+    found = "]" if name == "C138" else {"ð": "(", "Ž": "(", "Þ": ")", "½": "["}.get(text)
     if found and bracket and narrow and size.high > LOW_INK:
         return found
     if text == "¼" and size.low > BELOW_BASELINE / 2 and size.height < size.advance / 2:

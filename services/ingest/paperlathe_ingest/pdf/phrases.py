@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from paperlathe_ingest.pdf.bars import claim_rule, frame_sides, root_of
+from paperlathe_ingest.pdf.bars import claim_rule, dashes_of, frame_sides, root_of
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
@@ -73,7 +73,7 @@ def find_phrases(
 
     hosts: dict[Line, Line] = {}
     free: list[Box] = []
-    frames = frame_sides(rules, posts)
+    frames = frame_sides(rules, posts) | dashes_of(rules)
     for rule in sorted(rules, key=lambda rule: -rule.width):
         close = [run for run in nearby(rule.y, 30) if run.x_gap(rule) < 2]
         inner = (

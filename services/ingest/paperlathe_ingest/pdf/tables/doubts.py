@@ -55,11 +55,12 @@ def _has_heads_in_body(heads: Sequence[Fragment], body: Row, columns: Sequence[C
 
 
 def _is_crowded(head: Fragment, heads: Sequence[Fragment], columns: Sequence[Column]) -> bool:
-    """Whether a head with no others in its columns has a word for each, and fills them."""
+    """Whether a head fills its columns and has a word for each, and several have no other."""
     own = columns[head.first : head.last + 1]
     if len(own) < 2 or not all(column.is_numeric for column in own):
         return False
-    divided = any(head.shares_column(o) and len(o.columns) < len(own) for o in heads)
+    narrower = {at for o in heads if len(o.columns) < len(own) for at in o.columns}
+    divided = len(set(head.columns) - narrower) < 2
     return (
         not divided and head.plain.count(" ") >= len(own) - 1 and head.spans(around(own), head.size)
     )

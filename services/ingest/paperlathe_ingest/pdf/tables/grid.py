@@ -81,7 +81,8 @@ class GridReader:
         return grids
 
     def _with_group_heads(self, heads: list[RawCell]) -> list[RawCell]:
-        """Heads that come again further down stay under the group heads that they had."""
+        """Heads that come again further down stay under the group heads that they had, and new
+        group heads stay over the earlier heads."""
         depth = max((head.rows.stop for head in self.heads), default=0)
         leaves = {(h.column, h.text) for h in self.heads if h.column and h.rows.stop == depth}
         groups = [head for head in self.heads if head.rows.stop < depth]
@@ -91,6 +92,9 @@ class GridReader:
             (h.column, h.text) for h in heads if h.column
         }:
             return [*groups, *(replace(head, row=depth - 1) for head in heads)]
+        spans = [[h.columns for h in some if h.column] for some in (groups, heads)]
+        if len(spans[0]) > 1 and spans[0] == spans[1] and not any(h.row for h in groups + heads):
+            return [*heads, *(head for head in self.heads if head.row and head.column)]
         if depth == 1 and (divided := _divide(self.heads, heads)):
             return divided
         self.heads = heads

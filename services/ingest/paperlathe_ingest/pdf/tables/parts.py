@@ -34,6 +34,8 @@ NEW_HEADS_STEP = 1.6
 """In ems: new heads are further than this under a row, and the second lines of its cells closer."""
 MOST_NAMED = 0.7
 """A line of heads has a text for this share of the numbers in a row, at least."""
+FEWEST_SAME_HEADS = 3
+"""So many texts that were all heads before are heads again, whatever stands before them."""
 FEWEST_SENTENCE_WORDS = 6
 LOWER_SHARE = 0.3
 """More of a sentence's words than this start in lower case, and fewer of a row's."""
@@ -228,7 +230,8 @@ def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str], stubs
     opening = heads[:1] if any(cell.is_decimal for cell in names) else heads
     stub = any(line[0].plain.lower() in stubs and not line[0].is_value for line in opening)
     again = sum(cell.plain.lower() in known for cell in names)
-    if again == len(names) or stub:
+    renamed = len(names) > FEWEST_SAME_HEADS and all(c.plain.lower() in known for c in names[1:])
+    if again == len(names) or renamed or stub:
         return True
     if any(cell.is_value or (cell.is_spread and cell.is_decimal) for cell in names):
         return False
@@ -298,7 +301,8 @@ def _take_ruled_notes(part: Part) -> None:
     results = any(c.is_decimal and is_numeric(c.plain) for line in foot for c in line.cells[1:])
     noted = not results and any(_is_sentence(text, table) for text in opening)
     # A justified line falls into several texts, which only outside the frame are surely no cells.
-    justified = not closed and len(foot) <= NOTE_OPENING
+    row = results and len(foot[0].cells) == len(above[-1].cells) if above else False
+    justified = not (closed or row) and len(foot) <= NOTE_OPENING
     if numbers and (noted or (justified and _is_sentence(join_across(foot[0].cells), table))):
         part.lines, part.notes = above, foot
         return
