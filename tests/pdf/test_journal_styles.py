@@ -226,3 +226,23 @@ def test_boxed_tables_of_outlines_go_whole_to_their_own_captions(press, monkeypa
                     press.page.draw_circle((x + 60 + 5 * letter, y + 6), 2.2, fill=0, width=0)
     tables = of_kind(press.read(), "table")
     assert [(t.label, round(t.box[3])) for t in tables] == [("Table 1", 240), ("Table 2", 328)]
+
+
+def test_a_variable_does_not_end_a_caption_in_capitals(press):
+    press.line("TABLE I", 285, 180, size=8)
+    press.line("YIELDS OF THE n PLOTS", 262, 190, size=6.4)
+    draw_yields(press.page)
+    [table] = of_kind(press.read(), "table")
+    assert (table.caption, places(table)) == ("TABLE I YIELDS OF THE n PLOTS", YIELDS)
+
+
+@pytest.mark.parametrize(("widths", "warnings"), [(range(3, 9), 1), ([5] * 6, 0)])
+def test_symbols_that_are_images_are_reported_but_icons_are_not(press, widths, warnings):
+    picture = pymupdf.Pixmap(pymupdf.csGRAY, (0, 0, 8, 8), False)
+    picture.clear_with(90)
+    for row, width in enumerate(widths):
+        y = 200 + 12 * row
+        press.line("is the weight of the grain that one plot gave", LEFT + width + 3, y)
+        area = (LEFT, y - 6, LEFT + width, y)
+        press.page.insert_image(area, pixmap=picture, keep_proportion=False)
+    assert sum("on these pages: 1." in each for each in press.read().warnings) == warnings

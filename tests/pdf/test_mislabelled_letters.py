@@ -25,6 +25,7 @@ def test_a_j_in_a_publishers_text_font_is_no_bar():
         ("MSTT31", "Zcaron", "Ž", (0.33, -0.22, 0.72), "("),
         ("MT2MIT", "caron", "ˇ", (0.55, -0.2, 0.68), "β"),
         ("MT2SYT", "colon", ":", (0.67, 0.1, 0.4), "¬"),
+        ("TeX_CM_Maths_Symbols", "backslash", "\\", (0.67, -0.02, 0.6), "∩"),
         ("MT2EXA", "two", "2", (0.67, -1.76, 0.04), "⎡"),
         ("TeX-matha10", "quotedblleft", "“", (0.78, 0.13, 0.37), "="),
         ("TeX-mathx10", "ydieresis", "ÿ", (1.44, -1.4, 0), "∑"),

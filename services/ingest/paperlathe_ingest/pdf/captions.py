@@ -161,6 +161,11 @@ def _margin_of(sheet: Sheet, first: Line) -> float | None:
     return min(starts, default=None)
 
 
+def _is_in_capitals(line: Line) -> bool:
+    """A variable keeps its small letter in a title of capitals."""
+    return re.sub(r"\b[^\W\d]\b", "", line.plain).isupper() or line.plain.isupper()
+
+
 def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line]:
     last, box = lines[-1], around(lines)
     bare = len(lines) == 1 and last.width < 7 * last.size and last.plain.isupper()
@@ -180,13 +185,13 @@ def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line
     parts = _widen(sheet, left_to_right(below)[:1], starts)
     line = join_lines([*parts, *(phrase for phrase in below if phrase not in parts)])
     ruled = any(last.base < r.y < line.base and r.x_gap(box) < -30 for r in sheet.rules)
-    same = abs(line.size - last.size) < 0.12 * last.size or line.plain.isupper()
+    same = abs(line.size - last.size) < 0.12 * last.size or _is_in_capitals(line)
     if ruled or not same or line.widest_gap > LOOSE_SPACE * line.size:
         return []
     centred = abs(line.x - last.x) < last.size
     if last.plain.endswith(".") and not bare and _starts_float(sheet, box, last, line):
         return []
     wrapped = last.x1 > max(box.x1, line.x1) - 5 * last.size and last.width > 8 * last.size
-    titled = bare or (centred and line.plain.isupper())
+    titled = bare or (centred and _is_in_capitals(line))
     fits = box.spans(line, 4 * last.size)
     return list({*parts, *below}) if titled or (wrapped and fits) else []

@@ -213,6 +213,9 @@ def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Fa
         return TEX_EXTENSION[place], face._replace(maths="extension", italic=False)
     if font.startswith(("tex_cm_maths_symbols", "mt2sy")) and place < 32:
         return TEX_SYMBOLS[place], face._replace(maths="symbols", italic=False)
+    is_sign = TEX_SYMBOLS[place] not in CAPITALS
+    if font.startswith("tex_cm_maths_symbols") and is_sign and _is_sized_as(size, place):
+        return TEX_SYMBOLS[place], face._replace(maths="symbols", italic=False)
     if font.startswith(("advmt_mi", "mt2mi")) and len(TEX_GREEK) <= place < 32:
         return TEX_LETTERS[place], face._replace(maths="letters", italic=True)
     if not font.startswith("adv"):

@@ -19,6 +19,7 @@ from paperlathe_ingest.pdf.device import read_ink
 from paperlathe_ingest.pdf.flow import TextLine, read_flow
 from paperlathe_ingest.pdf.geometry import turned
 from paperlathe_ingest.pdf.phrases import Phrased, phrase_page
+from paperlathe_ingest.pdf.pictured_symbols import has_pictured_symbols
 from paperlathe_ingest.pdf.shapes import Shapes
 from paperlathe_ingest.pdf.sheet import Piece
 from paperlathe_ingest.pdf.survey import Survey, Typography, survey_page
@@ -52,6 +53,8 @@ class PageReading:
     crops: dict[str, bytes] = field(default_factory=dict)
     links: list[Link] = field(default_factory=list)
     turn: int = 0
+    lost_symbols: bool = False
+    """Its prose has symbols that are images."""
 
 
 @dataclass
@@ -92,7 +95,7 @@ class PageReader:
 def _read_page(page: pymupdf.Page, phrased: Phrased, typography: Typography) -> PageReading:
     ink = phrased.ink
     number = page.number + 1
-    reading = PageReading(turn=ink.turn)
+    reading = PageReading(turn=ink.turn, lost_symbols=has_pictured_symbols(phrased))
     content = cache(partial(page.get_displaylist, annots=False))
     for item in read_flow(phrased, typography, number, content):
         if isinstance(item, TextLine):

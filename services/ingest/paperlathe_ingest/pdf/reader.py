@@ -56,7 +56,7 @@ def _read(document: pymupdf.Document, path: Path, progress: PageProgress, worker
         links=[link for page in readings for link in page.links],
         crops={block.crop: crops[block.crop] for block in blocks if block.crop},
         pages=count,
-        warnings=warnings,
+        warnings=warnings + _symbol_warnings(readings),
     )
 
 
@@ -72,6 +72,16 @@ def _scan_warnings(glances: list[Glance]) -> list[str]:
             "Their equations and tables are marked doubtful."
         ]
     return []
+
+
+def _symbol_warnings(readings: list[PageReading]) -> list[str]:
+    pages = [str(number) for number, page in enumerate(readings, 1) if page.lost_symbols]
+    if not pages:
+        return []
+    return [
+        "Some of the maths is printed as small images, so symbols are missing from the text "
+        f"on these pages: {', '.join(pages)}. Give a preprint or the LaTeX source if there is one."
+    ]
 
 
 def _as_shown(block: Block, readings: list[PageReading]) -> Block:
