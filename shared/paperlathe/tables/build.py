@@ -98,7 +98,8 @@ def _with_paths(
         heads, body, label_columns, width
     )
     shared = range(min([label_columns, *pairs]))
-    naming = {*shared, *pairs.values()}
+    telling = None if pairs else roles.find_telling_column(body, label_columns, width)
+    naming = {*shared, *pairs.values(), telling}
     labels = roles.by_row([cell for cell in body if cell.column in naming], height)
     outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height)
     cells: list[Cell] = []
@@ -108,8 +109,8 @@ def _with_paths(
         beside = [
             label.text
             for label in labels[cell.row]
-            if label.column < cell.column
-            and (label.column in shared or label.column == pairs.get(cell.column))
+            if (label.column < cell.column or (label.column == telling and role == "data"))
+            and (label.column in shared or label.column in (pairs.get(cell.column), telling))
             and _covers(label.rows, cell.rows)
         ]
         if cell in sections:

@@ -22,6 +22,12 @@ _DIGITS = r"(?:[1-9]\d{0,2}(?:[, ]\d{3})+(?!\d)(?:\.\d+)?|\d*\.\d+|\d*,\d+|\d+\.
 _POWER = r"(?: ?[eE] ?[-+]? ?\d{1,3}| ?[×x·] ?10 ?\^ ?[-+]? ?\d{1,3})"
 _NUMBER = rf"(?:10 ?\^ ?[-+]? ?\d{{1,3}}|{_DIGITS}{_POWER}?)"
 _UNIT = r"(?:%|×|°[CF]?|[^\W\d_]{1,7}(?:/[^\W\d_]{1,5})?)"
+_ARROW = r"(?:\\(?:up|down)arrow|\\(?:black|var)?triangle(?:down)?|[↑↓▲△▼▽])"
+_ARROWED = re.compile(
+    rf"(?<=[\d%])[ _^{{}}(\[]*(?:{_ARROW}[ {{}}]*[\d.]+|(?<=[_(\[{{])[\d.\\% ]+{_ARROW})"
+    r"[\\% {})\]]*$"
+)
+_SIGNED = re.compile(r"(\d+\.\d+%?) [-+](\d+\.\d+)%?")
 _CELL = re.compile(
     rf"~? ?(?P<value>[-+]? ?{_NUMBER}) ?(?P<unit>{_UNIT})? ?"
     rf"(?:[_^]? ?[(\[]? ?± ?(?P<pm>{_NUMBER}) ?(?P<pm_unit>{_UNIT})? ?[)\]]?"
@@ -40,7 +46,7 @@ class Number(NamedTuple):
 
 def read_number(text: str) -> Number | None:
     """None unless the cell is one number: a range, a ratio or a name with digits is not."""
-    found = _CELL.fullmatch(_bare(text)) if len(text) <= LONGEST_NUMBER else None
+    found = _CELL.fullmatch(_without_change(text)) if len(text) <= LONGEST_NUMBER else None
     if not found or (found["unit"] and found["last_unit"]):
         return None
     # A raised digit is a power of a whole number, and a note's mark on a decimal.
@@ -62,6 +68,13 @@ def is_numeric(text: str) -> bool:
     if not any(map(str.isdigit, text)):
         return False
     return bool(re.fullmatch(r"[\W\d_]+", _bare(text)) or read_number(text))
+
+
+def _without_change(text: str) -> str:
+    """A gain or a loss after a result, as in `76.3 ↑1.2` or `76.3 -1.2`, is no spread."""
+    bare = _bare(_ARROWED.sub("", _MARKUP.sub("", text)) if re.search(_ARROW, text) else text)
+    signed = _SIGNED.fullmatch(bare)
+    return signed[1] if signed and float(signed[2]) < float(signed[1].rstrip("%")) else bare
 
 
 def _bare(text: str) -> str:

@@ -17,12 +17,16 @@ TOLD_APART = 0.25
 ROUND_DIGITS = 2
 """Settings are chosen with so many significant digits at most, and results are given with more."""
 MOSTLY = 0.75
+REPEATED = 0.6
+"""Settings come again, so at most this share of them differ. Results nearly all do."""
 MOST_SETTINGS = 2
 """More columns of round numbers beside each other are likelier to be counts."""
 MISSING = re.compile(
-    r"(\$\\mathrm\{)?(n\.[ad]\.|N/?A|n/a|OOM|[Rr]ef(erence|erent)?|N[DRS]|ns)(?!\w)"
+    r"(\$\\mathrm\{)?(n\.[ad]\.|N\.A\.|NaN|N/?A|n/a|OOM|[Rr]ef(erence|erent)?|N[DRS]|ns)(?!\w)"
 )
 """What stands in a result's place."""
+SETTING = re.compile(r"\b(param(eter)?|size|bit|rank|ratio|sparsity|budget|shot)s?\b", re.I)
+"""Heads of numbers that are chosen, however fine they are."""
 DASHES = frozenset(["-", "–", "—", "−", "$-$"])
 CITATION = re.compile(r"\[\d{1,3}(, ?\d{1,3})*\]")
 OPENING_DECIMAL = re.compile(r"(\w+: )?[$<> ]*[-−]?\d*\.\d+[$%]*([,; ^\\*(]|$)")
@@ -182,14 +186,41 @@ def is_setting(heads: Sequence[RawCell], body: Sequence[RawCell], column: int) -
         for at in range(column - 1, column + MOST_SETTINGS + 1)
     )
     grouped = any(h.column == column and h.column_span > 1 for h in heads)
-    if not column or column >= MAX_LABEL_COLUMNS or grouped or not _are_round(own):
+    if not column or column >= MAX_LABEL_COLUMNS or grouped:
         return False
+    if not _are_round(own):
+        shares_head = any(head.column == 0 and head.column_span == column + 1 for head in heads)
+        repeated = len(set(own)) <= REPEATED * len(own)
+        named = any(head.column == column and SETTING.search(head.text) for head in heads)
+        return (shares_head or repeated or named) and _tells_apart(body, column, column)
     results = next((texts for texts in after if not _are_round(texts)), [])
     if not any(map(is_measurement, results)):
         return False
     rows = len({row for cell in body for row in cell.rows})
     told_apart = _count_paths(body, column) < _count_paths(body, column + 1) == rows
     return told_apart or (column > 1 and _are_round(last) and len(set(own)) < len(own))
+
+
+def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int) -> int | None:
+    """A column of words among the data, without which the labels leave rows alike."""
+    for column in range(label_columns, width) if label_columns else ():
+        texts = [cell.text for cell in body if cell.column == column]
+        words = all(any(map(str.isalpha, t)) and not t[0].isdigit() for t in texts)
+        named = words and not any(map(_is_result, texts)) and len(set(texts)) < len(texts)
+        if named and _tells_apart(body, label_columns, column):
+            return column
+    return None
+
+
+def _tells_apart(body: Sequence[RawCell], label_columns: int, column: int) -> bool:
+    """Whether many rows of results have the labels of another, and none does with this column."""
+    rows = len({row for cell in body for row in cell.rows})
+    if rows - _count_paths(body, label_columns) < TOLD_APART * rows:
+        return False
+    others = (cell for cell in body if cell.column >= label_columns and cell.column != column)
+    kept = [cell for cell in body if cell.column < label_columns or cell.column == column]
+    measured = {cell.row for cell in others if _is_result(cell.text) or MISSING.match(cell.text)}
+    return _count_paths(kept, column + 1) == rows and len(measured) > MOSTLY * rows
 
 
 def count_ablated(body: Sequence[RawCell], count: int, width: int) -> int:

@@ -127,6 +127,8 @@ MATHABX = {
 MATHTIME_LETTERS = name_table("""
     ogonek α caron β dotlessi δ quotedbl ε quotesingle φ ring Φ breve Π OE [
 """)
+# The ticks and crosses of bbding are named for their places.
+BBDING = name_table("enc-33 ✓ enc-34 ✔ enc-37 ✗")
 _NUMBERED = re.compile(r"(?:g|glyph)?(\d{1,5})$")
 _SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
 _GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
@@ -153,6 +155,8 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
         return MATHTIME_LETTERS[name], face
     if face.family.startswith("mt2sy") and name == "colon":
         return "¬", sign
+    if font.lower() == "bbding" and name in BBDING:
+        return BBDING[name], face
     if name in PI_NAMES:
         return PI_NAMES[name], sign
     if found := _by_outline(name, text, size):

@@ -1,7 +1,7 @@
 """Finds a table's columns from the gaps that its lines share, and puts each text in them."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_left, bisect_right, insort
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate, pairwise
@@ -32,6 +32,12 @@ ITEM_GAP = 1
 """An item of a list in a cell is closer than this to its bullet or number."""
 SPARSE_HEADS = 4
 """A line with so many columns for each of its heads holds group heads, not crowded ones."""
+BETWEEN_LINES = 0.7
+"""A label closer than this to a line stands beside it, since rows are further apart."""
+FEWEST_RESULTS = 3
+"""Fewer different decimals at the ends of labels may be the versions of a model."""
+DECIMALS = re.compile(r"(?<=\.)\d+")
+CHANGE = re.compile(r"[-−+↑↓] ?\d*\.\d+%?$")
 ITEM_MARK = re.compile(r"\d+\.|[•∙◦]")
 NAME = re.compile(r"[A-Z][A-Za-z]{3}")
 THOUSANDS = re.compile(r"\d{3}\b|[-−–]")
@@ -69,10 +75,43 @@ def group_words(lines: Sequence[Row], ruling: Ruling) -> list[list[Row]]:
     counts too, if it ends where groups start on other lines."""
     grouped = [_groups(line, ruling, []) for line in lines]
     starts = sorted(group[0].x0 for groups in grouped for group in groups)
-    return [
-        _groups(line, ruling, starts) if len(line) > len(groups) > 1 else groups
-        for line, groups in zip(lines, grouped, strict=True)
+    return _part_results(
+        [
+            _groups(line, ruling, starts) if len(line) > len(groups) > 1 else groups
+            for line, groups in zip(lines, grouped, strict=True)
+        ]
+    )
+
+
+def _part_results(lines: list[list[Row]]) -> list[list[Row]]:
+    """In a tight table, labels of one width are only a space from their first results. These have
+    a head of their own, and as many decimals as the next."""
+    fused = [
+        (line, group)
+        for line in lines
+        for group, after in pairwise(line)
+        if len(group) > 1
+        and group[-1].plain[0].isdigit()
+        and _decimals(group[-1]) == _decimals(after[0]) > 0
+        and not (group[0].opens_with_number or group[-2].plain.endswith(BINDING))
     ]
+    top = lines[: lines.index(fused[0][0])] if fused else []
+    heads = [word for line in top for group in line for word in group if not word.is_decimal]
+    for column in split_at_gaps((group[-1] for _, group in fused), 0):
+        own = [(line, group) for line, group in fused if group[-1] in column]
+        numbers, end = around(column), max(group[-2].x1 for _, group in own)
+        headed = any(
+            head.x > end and abs(head.x - numbers.x) < HEAD_SLACK * head.size for head in heads
+        )
+        if headed and end < numbers.x0 and len({w.plain for w in column}) >= FEWEST_RESULTS:
+            for line, group in own:
+                line.insert(line.index(group) + 1, [group.pop()])
+    return lines
+
+
+def _decimals(word: Fragment) -> int:
+    found = DECIMALS.search(word.plain)
+    return len(found[0]) if found and word.is_decimal else 0
 
 
 def _groups(line: Row, ruling: Ruling, starts: Sequence[float]) -> list[Row]:
@@ -121,7 +160,11 @@ def find_columns(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> l
     size = ruling.size
     rotated = split_at_gaps((cell for line in body for cell in line if cell.rotated), 0)
     labels = [[column[0] for column in rotated]] if len(rotated) > 1 else []
-    borders = _borders(_with_neighbours(heads, size), _with_neighbours(body, size) + labels, ruling)
+    widened = _with_neighbours(body, size) + labels
+    borders = _borders(_with_neighbours(heads, size), widened, ruling)
+    gap = _gap_after_group_labels(body, size)
+    if gap and not any(gap[0] <= x <= gap[1] for x in borders):
+        insort(borders, sum(gap) / 2)
     most = max(map(len, body), default=0)
     tiers = [[line for line in body if len(line) >= 0.75 * most], body, heads[::-1]]
     found: dict[int, list[Fragment]] = {}
@@ -134,6 +177,30 @@ def find_columns(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> l
     if not found:
         found[0] = [cell for line in [*heads, *body] for cell in line]
     return [Column(*around(cells).edges, cells) for _, cells in sorted(found.items())]
+
+
+def _gap_after_group_labels(body: Sequence[Row], size: float) -> tuple[float, float] | None:
+    """Labels that are rotated or stand between rows have a column of their own, even if a head or
+    a longer label runs across its border."""
+    labels: list[Fragment] = []
+    starts: list[float] = []
+    for label in (line[0] for line in body if len(line) == 1 or line[0].rotated):
+        beside = [
+            line[line[0] is label]
+            for line in body
+            if any(cell.is_decimal for cell in line[1:])
+            and (
+                label.y_gap(line[-1]) < 0
+                if label.rotated
+                else abs(line[0].base - label.base) < BETWEEN_LINES * size
+            )
+        ]
+        if len(beside) > 1 and all(cell.x0 > label.x1 for cell in beside):
+            labels.append(label)
+            starts += [cell.x0 for cell in beside]
+    if not labels or around(labels).x1 + USUAL_SPACE * size > min(starts):
+        return None
+    return around(labels).x1, min(starts)
 
 
 def _with_neighbours(lines: Sequence[Row], size: float) -> list[Row]:
@@ -296,11 +363,24 @@ def find_needless_border(
             return at
         spreads = sum(BRACKETED.match(cell.plain) is not None for cell in filled[at])
         valued = any(cell.is_value for cell in filled[at - 1])
+        if valued and heads and at not in headed and _are_changes(filled[at], body):
+            return at
         if (valued and 2 * spreads > len(filled[at])) or (
             heads and not (filled[at] and filled[at - 1])
         ):
             return at
     return None
+
+
+def is_change(result: Fragment, text: Fragment) -> bool:
+    """Whether a signed number stands a space after an unsigned one, as its gain or its loss."""
+    close = text.x0 - result.x1 < WIDEST_SPACE * result.size
+    return close and result.plain[0].isdigit() and CHANGE.match(text.plain) is not None
+
+
+def _are_changes(cells: Row, body: Sequence[Row]) -> bool:
+    changes = {b for line in body for a, b in pairwise(line) if is_change(a, b)}
+    return bool(cells) and changes.issuperset(cells)
 
 
 def _ends_justified_lines(cells: Row, body: Sequence[Row]) -> bool:
@@ -312,11 +392,12 @@ def _ends_justified_lines(cells: Row, body: Sequence[Row]) -> bool:
 
 def _is_justified(heads: Sequence[Row], column: int, ruling: Ruling) -> bool:
     """Whether the gap before a column is only a wide space in one line of a head: a lower line
-    runs across it, or most gaps of its line have a vertical rule and it has none."""
+    runs across it, a broken word follows it, or it alone has no vertical rule."""
     for at, line in enumerate(heads):
         walls = ruling.walls(line[0].base)
         unwalled = [b.first for a, b in pairwise(line) if not _is_walled(a, b, walls)]
         across = any(c.first < column <= c.last for lower in heads[at + 1 :] for c in lower)
+        across |= any(c.first == column and c.plain.endswith("-") for c in line)
         if column in unwalled and (across or 2 * len(unwalled) < len(line) - 1):
             return True
     return False

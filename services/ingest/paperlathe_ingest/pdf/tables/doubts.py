@@ -8,15 +8,20 @@ from itertools import pairwise
 from paperlathe.document import Grid
 from paperlathe.tables.roles import MISSING
 from paperlathe_ingest.pdf.geometry import around
-from paperlathe_ingest.pdf.tables.columns import Column
+from paperlathe_ingest.pdf.tables.columns import FEWEST_RESULTS, Column
 from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row
+from paperlathe_ingest.pdf.tables.ruling import Ruling
 
 WORDED = re.compile(r"[^\W_]")
+RESULT = re.compile(r"[-−+]?\d+\.\d[\d./%]*")
+LAST_RESULT = re.compile(r"(?<=[\w)\]] )\d\d+\.(\d+)$")
 MOST_REPEATED = 0.25
 """If more of a table's columns or rows repeat earlier ones, the names of their groups are lost."""
 
 
-def doubts_about(heads: Sequence[Fragment], body: Row, columns: Sequence[Column]) -> set[str]:
+def doubts_about(
+    heads: Sequence[Fragment], body: Row, columns: Sequence[Column], ruling: Ruling
+) -> set[str]:
     places = Counter((cell.top, cell.first) for cell in body if cell.is_value)
     headed = {column for head in heads for column in head.columns}
     headless = (c for c in body if c.is_decimal and c.first > 0 and c.first not in headed)
@@ -27,10 +32,31 @@ def doubts_about(heads: Sequence[Fragment], body: Row, columns: Sequence[Column]
         "several heads may have been read as one": any(
             _is_crowded(head, heads, columns) for head in heads
         ),
-        "nothing shows where a section ends": _has_plain_section(body),
+        "rows of results may have been read as heads": sum(map(_stacks_numbers, heads)) > 1,
+        "a label may hold its row's first result": _has_results_in_labels(body),
+        "nothing shows where a section ends": _has_plain_section(body, ruling),
         "a row of its body looks like heads": _has_heads_in_body(heads, body, columns),
     }
     return {doubt for doubt, holds in found.items() if holds}
+
+
+def _stacks_numbers(cell: Fragment) -> bool:
+    return sum(RESULT.fullmatch(line.plain) is not None for line in cell.lines) > 1
+
+
+def _has_results_in_labels(body: Row) -> bool:
+    """Whether several texts end in different numbers that are as fine as the next in their rows."""
+    places = {(cell.top, cell.first): cell for cell in body}
+    found = {
+        end[0]
+        for cell in body
+        if (end := LAST_RESULT.search(cell.plain))
+        and not cell.opens_with_number
+        and (after := places.get((cell.top, cell.last + 1)))
+        and after.is_decimal
+        and len(after.plain.partition(".")[2]) == len(end[1])
+    }
+    return len(found) >= FEWEST_RESULTS
 
 
 def _has_heads_in_body(heads: Sequence[Fragment], body: Row, columns: Sequence[Column]) -> bool:
@@ -66,7 +92,7 @@ def _is_crowded(head: Fragment, heads: Sequence[Fragment], columns: Sequence[Col
     )
 
 
-def _has_plain_section(body: Row) -> bool:
+def _has_plain_section(body: Row, ruling: Ruling) -> bool:
     """Whether a lone label looks just like its neighbours, after rows that are in no section."""
     filled = Counter(row for cell in body for row in range(cell.top, cell.bottom + 1))
     labels = sorted((cell for cell in body if cell.last == 0), key=lambda cell: cell.top)
@@ -75,6 +101,10 @@ def _has_plain_section(body: Row) -> bool:
         and any(cell.is_value for cell in body)
         and any(
             filled[label.top] == 1
+            and not (
+                ruling.parts(before.last_base, label.base, label.x)
+                and ruling.parts(label.last_base, after.base, label.x)
+            )
             and before.face == label.face == after.face
             and abs(label.x0 - after.x0) < ALIGNED * label.size
             and label.base - before.last_base < after.base - label.last_base + ALIGNED * label.size

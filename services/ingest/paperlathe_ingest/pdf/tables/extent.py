@@ -14,6 +14,8 @@ from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP
 # Lengths are in ems of the body type.
 CAPTION_GAP = 3.5
 """A table is closer than this to its caption."""
+FRAME_GAP = 4.5
+"""A table between rules may be this far, as JMLR sets it."""
 ROW_GAP = 2.2
 """Rows with no rules round them are closer than this."""
 LOOSE_GAP = 1.3
@@ -103,7 +105,8 @@ class Walk:
         return sorted(near, key=start.y_gap)
 
     def _rotated_heads(self, is_ahead: Callable[[Box], bool], rules: Sequence[Box]) -> list[Box]:
-        """Rows of rotated text with rules over and under them, which a chart's labels lack."""
+        """Rows of rotated text on a rule, with another rule over them or a level head at their
+        foot, which a chart's labels lack."""
         size, rotated = self.sheet.typography.size, self.sheet.ink.rotated
         glyphs = (turned(glyph, -angle) for angle, some in rotated.items() for glyph in some)
         rows = [
@@ -115,8 +118,20 @@ class Walk:
             for row in rows
             if row.width > SHORTEST_RULE * size
             and any(r.near(row, LOOSE_GAP * size) and r.y > row.y for r in rules)
-            and any(r.near(row, CAPTION_GAP * size) and r.y < row.y for r in rules)
+            and (
+                any(r.near(row, CAPTION_GAP * size) and r.y < row.y for r in rules)
+                or self._has_stub(row)
+            )
         ]
+
+    def _has_stub(self, row: Box) -> bool:
+        slack = SAME_EDGE * self.sheet.typography.size
+        return any(
+            stub.x1 < row.x0 and abs(stub.base - row.y1) < slack and frame.spans(stub)
+            for frame in self.ruled
+            if frame.y > row.y and frame.near(row, LOOSE_GAP * self.sheet.typography.size)
+            for stub in self.sheet.phrases
+        )
 
     def _kind(self, level: list[Line]) -> Literal["cells", "line", "prose"]:
         line, size = join_lines(level), self.sheet.typography.size
@@ -147,7 +162,9 @@ class Walk:
             last = next((s for s in reversed(taken) if s.kind == "rule"), None)
             enclosed = last and any(r.near(last, 1) and r.holds(strip, 1) for r in self.ruled)
             if not enclosed and not self._is_framed(strips, at):
-                if strip.y_gap(front) > (ROW_GAP if taken else CAPTION_GAP) * size:
+                framed = any(r.near(strip, 1) and strip.kind == "rule" for r in self.ruled)
+                reach = ROW_GAP if taken else FRAME_GAP if framed else CAPTION_GAP
+                if strip.y_gap(front) > reach * size:
                     break
                 if strip.kind == "picture" and any(s.kind == "cells" for s in taken):
                     return [s for s in self._without_figure([*taken, strip]) if s is not strip]
@@ -218,7 +235,7 @@ class Walk:
                 rows.append(strip)
             closes = strip.kind == "rule" and rows and end == at
             if (
-                strip.kind in ("cells", "picture")
+                strip.kind in ("cells", "picture", "rotated")
                 or closes
                 or self._hangs(strip, strips[:end], rows)
             ):

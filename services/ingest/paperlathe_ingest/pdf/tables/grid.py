@@ -16,6 +16,7 @@ from paperlathe_ingest.pdf.tables.columns import (
     Column,
     find_columns,
     find_needless_border,
+    is_change,
     place,
     widen_boxed,
     widen_centred,
@@ -28,10 +29,12 @@ from paperlathe_ingest.pdf.tables.heads import Heads
 from paperlathe_ingest.pdf.tables.indents import find_indents
 from paperlathe_ingest.pdf.tables.parts import Part, TextRow
 from paperlathe_ingest.pdf.tables.rows import Groups, find_rows
+from paperlathe_ingest.pdf.tables.words import LEVEL, SCRIPT_SIZE
 from paperlathe_ingest.pdf.tables.wraps import Wraps
 from paperlathe_ingest.pdf.words import Vocabulary
 
 SCRIPTED_SPREAD = re.compile(r"(?<=[\d}%])[_^]\{\\pm ?([\d.\\%]+)\}(?![_^])")
+TWO_NUMBERS = re.compile(r"\d+\.\d+ \d*\.\d+")
 RESULT = re.compile(r"\d\.\d\d")
 ALIKE_NAMES = 0.6
 """Two names that share more of their letters, in order, are of one series."""
@@ -63,7 +66,7 @@ class GridReader:
         body = wraps.join()
         groups = Groups(find_rows(body, ruling), columns, ruling)
         body = groups.span(body)
-        self.doubts |= doubts_about(top, body, columns)
+        self.doubts |= doubts_about(top, body, columns, ruling)
         if heads.guessed or wraps.guessed or groups.guessed:
             self.doubts.add("a head's columns or a label's rows are a guess")
         cells = self._with_group_heads([self._raw(head, 0, 0) for head in top])[:]
@@ -92,6 +95,10 @@ class GridReader:
             (h.column, h.text) for h in heads if h.column
         }:
             return [*groups, *(replace(head, row=depth - 1) for head in heads)]
+        lower = {(h.column, h.text) for h in self.heads if h.column and h.row}
+        top = [head for head in self.heads if head.column and head.rows.stop == 1]
+        if len(top) > 1 and lower == {(h.column, h.text) for h in heads if h.column}:
+            return [*top, *(replace(head, row=head.row + 1) for head in heads)]
         spans = [[h.columns for h in some if h.column] for some in (groups, heads)]
         if len(spans[0]) > 1 and spans[0] == spans[1] and not any(h.row for h in groups + heads):
             return [*heads, *(head for head in self.heads if head.row and head.column)]
@@ -119,7 +126,7 @@ class GridReader:
             if cell.first > cells[-1].last:
                 cells.append(cell)
                 continue
-            if cell.is_value and cells[-1].is_value:
+            if cell.is_value and cells[-1].is_value and not is_change(cells[-1], cell):
                 self.doubts.add("two numbers fell into one cell")
             cells[-1] = join_across([cells[-1], cell])
         return cells
@@ -129,6 +136,8 @@ class GridReader:
         printed = (glyph.text for line in cell.lines for glyph in line.glyphs)
         if Counter(filter(_is_digit, printed)) - Counter("".join(texts)):
             self.doubts.add("a digit is missing from its cell")
+        if _has_small_spread(cell):
+            return "${}_{{{}}}$".format(*cell.plain.split())
         return SCRIPTED_SPREAD.sub(r" \\pm \1", self.vocabulary.join(filter(None, texts)))
 
     def _raw(self, cell: Fragment, depth: int, indent: int) -> RawCell:
@@ -150,6 +159,15 @@ def _divide(earlier: Sequence[RawCell], heads: Sequence[RawCell]) -> list[RawCel
         for group, leaf in zip(groups, leaves[::size], strict=True)
     )
     return [*over, *(replace(head, row=head.row + 1) for head in heads)]
+
+
+def _has_small_spread(cell: Fragment) -> bool:
+    """Whether a second number follows in small type, which means what a subscript does."""
+    first, last = cell.lines[0].glyphs[0], cell.lines[0].glyphs[-1]
+    level = abs(last.base - first.base) < LEVEL * first.size
+    return (
+        level and last.size < SCRIPT_SIZE * first.size and bool(TWO_NUMBERS.fullmatch(cell.plain))
+    )
 
 
 def _is_digit(text: str) -> bool:

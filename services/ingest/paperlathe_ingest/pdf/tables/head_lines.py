@@ -41,6 +41,7 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
     # Numbers over the first rule are heads too, as sizes and rates are, but not rows of them.
     over = [lines[at] for at in data if ends and at < ends[0] and lines[at][0].x0 < left]
     rows = len(over) > 1 and (len(over[0]) == len(over[1]) or len(over[0]) == len(lines[0]))
+    rows = rows or (bool(ends) and _are_results(lines[1 : ends[0]]))
     if ends and not rows and (data or 2 * ends[0] <= len(lines) + 1):
         count = ends[0]
         for end in ends[1:]:
@@ -67,6 +68,13 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
         plain, below = (not any(c.is_decimal for c in line) for line in lines[count : count + 2])
         count += plain and not below and len(lines[count]) > 1
     return _without_sections(lines, count if count <= MAX_UNRULED_LINES else 1, left)
+
+
+def _are_results(lines: Sequence[Row]) -> bool:
+    """Whether several lines have a name and then decimals, which all differ."""
+    rows = [[c.plain for c in line[1:] if c.is_decimal] for line in lines if not line[0].is_number]
+    decimals = [text for row in rows for text in row]
+    return sum(len(row) > 1 for row in rows) > 1 and len(set(decimals)) == len(decimals)
 
 
 def _are_alike(first: Row, second: Row) -> bool:

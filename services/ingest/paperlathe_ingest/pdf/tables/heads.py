@@ -77,6 +77,13 @@ class Heads:
                 unsettled.append(head)
         if not unsettled or self._repeat(unsettled) or self._run_on(unsettled, line):
             return
+        boxed = self._fill_boxes(line)
+        unsettled = [head for head in unsettled if head not in boxed]
+        # The heads at either end may be over labels or a total, which are in no run.
+        for some in (line, line[1:], line[:-1], line[1:-1]):
+            if unsettled and len(some) > 1 and self._repeat(some, unsettled):
+                unsettled = [head for head in unsettled if head not in some]
+                break
         options = [self._options(head, line) for head in unsettled]
         for head, span in zip(unsettled, _widest_cover(options), strict=True):
             head.first, head.last = span
@@ -241,8 +248,30 @@ class Heads:
                 return self._covered(rule)
         return None
 
-    def _repeat(self, heads: Row) -> bool:
-        """Where the same lower heads come again, each run of them has a group head."""
+    def _fill_boxes(self, line: Row) -> Row:
+        """Vertical rules may part the groups of columns only in the body, with a head centred
+        over each group. Gives those heads."""
+        first = min(cell.base for column in self.columns for cell in column.cells[-1:])
+        edges = [self.columns[0].x0, *self.ruling.walls(first), self.columns[-1].x1]
+        spans: dict[Fragment, Span] = {}
+        for left, right in pairwise(edges):
+            boxed = [at for at, column in enumerate(self.columns) if left < column.x < right]
+            over = [head for head in line if left < head.x < right]
+            if len(boxed) < 2:
+                continue
+            if len(over) == 1 and self._suits(over[0], (boxed[0], boxed[-1]), False):
+                spans[over[0]] = boxed[0], boxed[-1]
+            elif boxed[0]:
+                return []
+        if len(spans) < 2:
+            return []
+        for head, span in spans.items():
+            head.first, head.last = span
+        return list(spans)
+
+    def _repeat(self, heads: Row, unsettled: Row | None = None) -> bool:
+        """Where the same lower heads come again, each run of them has a group head. Only the
+        `unsettled` may change, if they are given."""
         leaves = self._leaves(heads[0])
         width = len(self.columns)
         for size in range(2, width // 2 + 1):
@@ -255,7 +284,10 @@ class Heads:
                 if None in names or len(set(names)) < size or not 1 < len(spans) == len(heads):
                     continue
                 pairs = list(zip(heads, spans, strict=True))
-                if all(self._suits(head, span, stop == width) for head, span in pairs):
+                changed = {head for head, span in pairs if span != (head.first, head.last)}
+                if changed <= set(unsettled or heads) and all(
+                    self._suits(head, span, stop == width) for head, span in pairs
+                ):
                     for head, span in pairs:
                         head.first, head.last = span
                     return True

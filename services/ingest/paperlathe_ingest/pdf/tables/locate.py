@@ -15,6 +15,7 @@ from paperlathe_ingest.pdf.tables.extent import (
     CAPTION_GAP,
     PADDING,
     SHORTEST_RULE,
+    SMALLEST_PICTURE,
     Extent,
     Walk,
 )
@@ -158,6 +159,7 @@ def _zone(walk: Walk, caption: Caption, down: int) -> Box:
     if not marks:
         return zone
     nearest = min(marks, key=caption.y_gap)
+    _leave_out_figures(walk, nearest, zone)
     band = around(
         [
             nearest,
@@ -168,6 +170,18 @@ def _zone(walk: Walk, caption: Caption, down: int) -> Box:
     if prose > 1 and nearest not in walk.ruled and not any(r.near(nearest, 1) for r in walk.ruled):
         return zone
     return Box(min(zone.x0, nearest.x0), zone.y0, max(zone.x1, nearest.x1), zone.y1)
+
+
+def _leave_out_figures(walk: Walk, rule: Box, zone: Box) -> None:
+    """Ends the zone at the table's rules on a side where a picture is, whose caption may be far."""
+    size = walk.sheet.typography.size
+    for frame in (region for region in walk.ruled if region.near(rule, 1)):
+        for picture in walk.pictures:
+            if picture.y_gap(frame) < -SMALLEST_PICTURE * size and picture.x_gap(frame) > 0:
+                if picture.x < frame.x:
+                    zone.x0 = max(zone.x0, frame.x0)
+                else:
+                    zone.x1 = min(zone.x1, frame.x1)
 
 
 def _bands(sheet: Sheet) -> list[Box]:

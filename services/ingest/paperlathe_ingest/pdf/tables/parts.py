@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from difflib import get_close_matches
 from itertools import pairwise, takewhile
 
 from paperlathe.tables.numbers import is_numeric
@@ -36,6 +37,8 @@ MOST_NAMED = 0.7
 """A line of heads has a text for this share of the numbers in a row, at least."""
 FEWEST_SAME_HEADS = 3
 """So many texts that were all heads before are heads again, whatever stands before them."""
+MISSPELT = 0.85
+"""A head that shares so many of its letters with an earlier one is that one."""
 FEWEST_SENTENCE_WORDS = 6
 LOWER_SHARE = 0.3
 """More of a sentence's words than this start in lower case, and fewer of a row's."""
@@ -230,7 +233,10 @@ def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str], stubs
     opening = heads[:1] if any(cell.is_decimal for cell in names) else heads
     stub = any(line[0].plain.lower() in stubs and not line[0].is_value for line in opening)
     again = sum(cell.plain.lower() in known for cell in names)
-    renamed = len(names) > FEWEST_SAME_HEADS and all(c.plain.lower() in known for c in names[1:])
+    new = [cell for cell in names[1:] if cell.plain.lower() not in known]
+    misspelt = len(new) == 1 and not any(cell.is_value for cell in names)
+    misspelt = misspelt and bool(get_close_matches(new[0].plain.lower(), known, 1, MISSPELT))
+    renamed = len(names) > FEWEST_SAME_HEADS and (not new or misspelt)
     if again == len(names) or renamed or stub:
         return True
     if any(cell.is_value or (cell.is_spread and cell.is_decimal) for cell in names):

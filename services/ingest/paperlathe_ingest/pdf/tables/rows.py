@@ -1,5 +1,6 @@
 """Finds the rows of a table's body, and the cells that stand beside several of them."""
 
+import re
 from bisect import insort
 from collections import Counter
 from collections.abc import Sequence
@@ -26,8 +27,12 @@ GROUP_STEP = 1.25
 """Rows further apart than this many of the least steps are in two groups."""
 MOST_LABEL_LINES = 4
 """More lines, each level with a row, are the labels of those rows."""
+FEWEST_BLANK_ROWS = 5
+"""A number alone at the middle of so many rows between rules is that of them all."""
 ONE_STEP = 1.4
 """Two rows closer than this many usual steps have no room for a row between them."""
+
+PLUSSED = re.compile(r"\w\+$")
 
 
 @dataclass(eq=False)
@@ -143,7 +148,7 @@ class Groups:
                     own.remove(line)
                     kept.remove(line)
                 label.top, label.bottom = rows[0], rows[-1]
-            if not is_label and self._spread_over_groups(own, groups):
+            if not is_label and self._spread_over_groups(own, groups or set(bands)):
                 continue
             if named and self._spread_across_rules(own, bands, kept):
                 groups.update(range(cell.top, cell.bottom + 1) for cell in own)
@@ -155,8 +160,10 @@ class Groups:
                     kept = [cell for cell in kept if cell not in inside or cell in joined]
                     inside = joined
                 spread = is_label and self._spread_over_repeats(inside, band, kept)
+                alone = len(bands) > 1 and len(band) >= FEWEST_BLANK_ROWS and len(inside) == 1
+                alone = alone and not is_label and bool(self._centred_spans(inside, band))
                 spread = spread or bool(
-                    inside and self._spread(inside, band, is_label, band in groups)
+                    inside and self._spread(inside, band, is_label, alone or band in groups)
                 )
                 if spread and is_label:
                     groups.update(range(cell.top, cell.bottom + 1) for cell in inside)
@@ -312,6 +319,9 @@ class Groups:
         # Rules between the rows that stop short of the lines show them to be in one cell.
         boxed = named and close and bool(cells) and self._is_boxed(cells[0], band, False)
         boxed = boxed and len(cells) <= max(2, len(band) - 1)
+        if len(cells) == len(band) > MOST_LABEL_LINES and not any(map(self._is_between, cells)):
+            # Where each row has a label, a plus sign ends a name such as `AWQ+`.
+            named = named and not any(PLUSSED.search(cell.plain) for cell in cells)
         for upper, cell in pairwise(cells):
             near = cell.base - upper.last_base < LABEL_LEADING * size and not cell.rotated
             between = self._is_between(upper) and self._is_between(cell)

@@ -252,7 +252,8 @@ class Wraps:
         if not pairs:
             return []
         if any(upper.is_value and cell.is_spread for upper, cell in pairs):
-            return pairs if line[0].first > 0 or not any(c.is_value for c in line) else []
+            own_row = line[0].first == 0 and any(c.is_value for c in line)
+            return [] if own_row or self._labels_tuples(pairs) else pairs
         own_results = any(u.is_value and _states_number(cell) for u, cell in pairs)
         pairs = [(u, cell) for u, cell in pairs if not u.is_value or runs_on(u, cell)]
         if own_results and not any(runs_on(*pair) or is_lowered(*pair) for pair in pairs):
@@ -282,6 +283,13 @@ class Wraps:
             )
             return pairs if long and sure and 2 * len(broken) > len(pairs) else []
         return pairs if long or self.boxed or len(broken) == len(pairs) else []
+
+    def _labels_tuples(self, pairs: Sequence[tuple[Fragment, Fragment]]) -> bool:
+        """Whether a line has a name of its own for bracketed settings, such as `(0.9, 0.98)`."""
+        (upper, label), *rest = pairs
+        named = bool(rest) and label.plain[0].isupper() and not self._is_broken(upper, label)
+        spaced = label.base - upper.last_base > TIGHTER * self.row_step
+        return named and spaced and all(_is_tuple(*pair) for pair in rest)
 
     def _is_broken(self, upper: Fragment, lower: Fragment) -> bool:
         """Whether the lower line's first word would not have fitted on the upper."""
@@ -319,6 +327,12 @@ class Wraps:
             for other in [upper, *after]
         )
         return restyled or (flush and outdented) or len(self.lines[at]) > 1
+
+
+def _is_tuple(upper: Fragment, lower: Fragment) -> bool:
+    """Two numbers in brackets under a result are its interval, and one is its spread."""
+    result = upper.is_decimal and "e" not in upper.plain
+    return lower.plain.count(",") > result
 
 
 def _states_number(cell: Fragment) -> bool:
