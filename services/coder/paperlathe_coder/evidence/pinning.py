@@ -5,9 +5,9 @@ from functools import partial
 
 from paperlathe.plan import Requirement
 from paperlathe.report import Check, Mutant, TestResult
+from paperlathe_coder.evidence.bypasses import bypasses_of
 from paperlathe_coder.evidence.mutants import choose_mutants, is_setting
 from paperlathe_coder.evidence.results import TestRun
-from paperlathe_coder.evidence.unstated import cut_value
 from paperlathe_coder.evidence.witnesses import disqualified, witnesses
 from paperlathe_coder.python.computation import computation_of
 from paperlathe_coder.python.hyperparameters import stated_values
@@ -46,7 +46,7 @@ def pinning(
     faults = "1 deliberate fault" if kills == 1 else f"{kills} deliberate faults"
     return (
         _untested(requirement, marks, files, run)
-        or _cut(requirement, structure)
+        or _bypassed(requirement, structure)
         or _unstated(mutants)
         or _unpinned(requirement, marks, mutants)
         or _incomplete(requirement, structure)
@@ -91,14 +91,8 @@ def _executes(run: TestRun, test: TestResult, lines: set[tuple[str, int]]) -> bo
     return any((path, line) in lines for path in executed for line in executed[path])
 
 
-def _cut(requirement: Requirement, structure: Structure) -> Check | None:
-    if not stated_values(requirement) or not (cut := cut_value(requirement, structure)):
-        return None
-    place, limit, value = cut
-    return _failed(
-        f"{place} limits it to {limit:.12g}, so the paper's {value:.12g} is not used there.",
-        f"Remove the limit at {place}.",
-    )
+def _bypassed(requirement: Requirement, structure: Structure) -> Check | None:
+    return next((_failed(*each) for each in bypasses_of(requirement, structure)), None)
 
 
 def _unstated(mutants: list[Mutant]) -> Check | None:

@@ -58,7 +58,7 @@ def unstated_in(
 
 def cut_value(requirement: Requirement, structure: Structure) -> tuple[str, float, float] | None:
     """The place of a floor or cap that a hyperparameter cannot pass, its number, and the value."""
-    for use in carriers_of(_literals(requirement, structure), structure):
+    for use in carriers_of(stated_literals(requirement, structure), structure):
         statement = structure.statement_of(use)
         for limit in limits_in(statement, structure):
             if limit.subject is use and not is_in_quick_mode(use, structure):
@@ -68,7 +68,7 @@ def cut_value(requirement: Requirement, structure: Structure) -> tuple[str, floa
     return None
 
 
-def _literals(requirement: Requirement, structure: Structure) -> list[Literal]:
+def stated_literals(requirement: Requirement, structure: Structure) -> list[Literal]:
     marks = structure.marks.get(requirement.id, [])
     return defining_literals(stated_values(requirement), marks)
 
@@ -100,7 +100,7 @@ class _Finder:
     def around_value(self) -> Iterator[Unstated]:
         """Where a hyperparameter is used, in what it is compared with, and in its place."""
         structure, values = self.structure, stated_values(self.requirement)
-        literals = _literals(self.requirement, structure)
+        literals = stated_literals(self.requirement, structure)
         for use in carriers_of(literals, structure):
             statement, parent = structure.statement_of(use), structure.parent[use]
             for altered in alterations_of(use, structure, is_list=len(values) > 1):

@@ -25,9 +25,9 @@ _Name = tuple[str, Function | None]
 
 def carriers_of(literals: Sequence[Literal], structure: Structure) -> list[ast.expr]:
     """Each read of the value, or of an item if it is a list."""
-    own = _own_names(literals, structure)
+    own = own_names(literals, structure)
     queue: list[_Name] = [name for each in literals for name in _first(each, structure)]
-    queue += [(name, None) for name in structure.reads if _singular(name) in own]
+    queue += [(name, None) for name in structure.reads if singular(name) in own]
     found: list[ast.expr] = []
     seen: set[_Name] = set()
     for name, scope in queue:
@@ -42,7 +42,7 @@ def carriers_of(literals: Sequence[Literal], structure: Structure) -> list[ast.e
 
 def stand_ins(literals: Sequence[Literal], structure: Structure) -> Iterator[tuple[str, ast.expr]]:
     """What is used under the setting's own name, with that name: defaults, entries, arguments."""
-    own = _own_names(literals, structure)
+    own = own_names(literals, structure)
     for node in structure.parent:
         pairs: list[tuple[ast.AST | None, ast.expr]] = []
         match node:
@@ -62,11 +62,11 @@ def stand_ins(literals: Sequence[Literal], structure: Structure) -> Iterator[tup
                 # Another module's configuration is another model's.
                 is_near = any(each.source is structure.source_of(node) for each in literals)
                 pairs = [(node.target, default)] * bool(is_near and structure.class_of(node))
-        yield from ((word_of(k), value) for k, value in pairs if k and _singular(word_of(k)) in own)
+        yield from ((word_of(k), value) for k, value in pairs if k and singular(word_of(k)) in own)
 
 
 def alterations_of(carrier: ast.expr, structure: Structure, *, is_list: bool) -> Iterator[ast.expr]:
-    """A part of the list, a multiple that keeps the name, or a number that may replace it."""
+    """A part of the list, a multiple or share of the value, or a number that may replace it."""
     parent = structure.parent[carrier]
     match parent:
         case ast.Subscript(slice=ast.Slice() as part) if parent.value is carrier:
@@ -80,6 +80,17 @@ def alterations_of(carrier: ast.expr, structure: Structure, *, is_list: bool) ->
                 and all(fixed_number(each, structure) for each in ends)
             ):
                 yield parent
+        case ast.Call(args=[_, _] as both) if last_name(parent) in ("max", "min"):
+            other = both[both[0] is carrier]
+            # A batch cannot be larger than its data, and a fixed bound is a limit.
+            is_usual = last_name(parent) == "min" and not isinstance(other, ast.BinOp)
+            names = {singular(name) for name, _ in _passed_to(parent, structure)}
+            is_kept = singular(last_name(carrier)) in names
+            if is_kept and not is_usual and not fixed_number(other, structure):
+                yield parent
+        case ast.BinOp(op=ast.FloorDiv(), right=share) if not fixed_number(share, structure):
+            if parent.left is carrier:
+                yield parent
         case ast.BinOp(op=ast.Mult() | ast.Div() | ast.FloorDiv()):
             other = parent.right if parent.left is carrier else parent.left
             outer: ast.expr = parent
@@ -87,8 +98,8 @@ def alterations_of(carrier: ast.expr, structure: Structure, *, is_list: bool) ->
                 isinstance(up, ast.Call) and last_name(up) in ("max", "min", "int", "round")
             ):
                 outer = up
-            names = {_singular(name) for name, _ in _passed_to(outer, structure)}
-            if _singular(last_name(carrier)) in names and fixed_number(other, structure):
+            names = {singular(name) for name, _ in _passed_to(outer, structure)}
+            if singular(last_name(carrier)) in names and fixed_number(other, structure):
                 yield parent
         case ast.IfExp() if parent.test is not carrier and not is_plumbing(parent.test):
             other = parent.orelse if parent.body is carrier else parent.body
@@ -97,12 +108,12 @@ def alterations_of(carrier: ast.expr, structure: Structure, *, is_list: bool) ->
                 yield parent
 
 
-def _own_names(literals: Sequence[Literal], structure: Structure) -> set[str]:
-    names = {_singular(name) for each in literals for name, _ in _first(each, structure)}
+def own_names(literals: Sequence[Literal], structure: Structure) -> set[str]:
+    names = {singular(name) for each in literals for name, _ in _first(each, structure)}
     return {name for name in names if len(name) >= _SHORTEST_SHARED}
 
 
-def _singular(name: str) -> str:
+def singular(name: str) -> str:
     return bare_name(name).removesuffix("s")
 
 
