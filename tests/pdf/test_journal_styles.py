@@ -246,3 +246,14 @@ def test_symbols_that_are_images_are_reported_but_icons_are_not(press, widths, w
         area = (LEFT, y - 6, LEFT + width, y)
         press.page.insert_image(area, pixmap=picture, keep_proportion=False)
     assert sum("on these pages: 1." in each for each in press.read().warnings) == warnings
+
+
+def test_a_pictured_table_leaves_the_figure_under_it_alone(press):
+    add_pictured_yields(press, "image")
+    chart = pymupdf.Pixmap(pymupdf.csGRAY, (0, 0, 240, 32), False)
+    chart.clear_with(90)
+    press.page.insert_image((180, 286, 420, 318), pixmap=chart)
+    press.line("Figure 1: How the plots grew.", 235, 332, size=9)
+    reading = press.read()
+    [table], [figure] = of_kind(reading, "table"), of_kind(reading, "figure")
+    assert table.box[3] < figure.box[1] <= 286

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Literal
 
+from paperlathe_ingest.pdf.captions import Caption
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps, turned
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines, levels_of
 from paperlathe_ingest.pdf.sheet import Sheet
@@ -166,6 +167,8 @@ class Walk:
                 reach = ROW_GAP if taken else FRAME_GAP if framed else CAPTION_GAP
                 if strip.y_gap(front) > reach * size:
                     break
+                if strip.kind == "picture" and self._is_another_figure(strip, taken):
+                    break
                 if strip.kind == "picture" and any(s.kind == "cells" for s in taken):
                     return [s for s in self._without_figure([*taken, strip]) if s is not strip]
                 if strip.kind == "prose" and not self._ends_caption(start, strips[: at + 1]):
@@ -173,6 +176,17 @@ class Walk:
             taken.append(strip)
             front = around([front, strip])
         return taken
+
+    def _is_another_figure(self, picture: Box, taken: Sequence[Strip]) -> bool:
+        """Whether a pictured table has been passed, and this stands over a figure's caption."""
+        reach = CAPTION_GAP * self.sheet.typography.size
+        return any(strip.kind == "picture" for strip in taken) and any(
+            isinstance(wall, Caption)
+            and wall.name == "Figure"
+            and wall.x_gap(picture) < 0
+            and 0 < wall.y0 - picture.y1 < reach
+            for wall in self.walls
+        )
 
     def _ends_caption(self, caption: Box, strips: Sequence[Strip]) -> bool:
         """Whether all may be the rest of the caption: small type, or a title under a bare label."""
