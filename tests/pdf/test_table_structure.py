@@ -634,3 +634,17 @@ def test_a_minus_sign_that_claims_to_be_a_space_is_read(press):
     writer.append((LEFTS[2] - 4.5, base(3, 2)), " ", font, SIZE)
     writer.write_text(press.page)
     check(press, {-5.5: ("Water", "Rye")})
+
+
+def test_a_row_of_answers_over_a_rule_is_not_new_heads(press):
+    sketch = """---
+Stage | Setting | Oats | Rye
+---
+Sowing | depth | 2.5 | 3.5
+| drilled | no | no
+---
+Harvest | height | 4.5 | 5.5
+| moisture | 6.5 | 7.5
+---"""
+    draw(press, sketch, lefts=LEFTS)
+    check(press, {5.5: ("Rye", "Harvest", "height")})

@@ -37,6 +37,8 @@ MOST_NAMED = 0.7
 """A line of heads has a text for this share of the numbers in a row, at least."""
 FEWEST_SAME_HEADS = 3
 """So many texts that were all heads before are heads again, whatever stands before them."""
+ANSWERS = {"yes", "no", "true", "false"}
+"""A row that holds one of these is a row of settings, and not of new heads."""
 MISSPELT = 0.85
 """A head that shares so many of its letters with an earlier one is that one."""
 FEWEST_SENTENCE_WORDS = 6
@@ -169,6 +171,8 @@ def _by_heads(lines: list[TextRow], ruling: Ruling) -> Iterator[list[TextRow]]:
         if not any(cell.is_value for cell in last.cells[1:]):
             continue
         rest = [line.cells for line in lines[at:]]
+        if {cell.plain.lower() for cell in rest[0][1:]} & (ANSWERS - known):
+            continue
         names = list(takewhile(lambda line: not any(c.is_value for c in line[1:]), rest))
         if _heads_again(names, rest[len(names) :], ruling, known, stubs):
             yield lines[:at]
