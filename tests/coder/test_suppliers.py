@@ -2,7 +2,6 @@
 
 from paperlathe.plan import CodePlan, Project
 from paperlathe_coder.checks.objections import standing_objections, with_objections
-from paperlathe_coder.python.marks import find_marks
 from paperlathe_coder.python.suppliers import suppliers
 
 FILES = {
@@ -37,7 +36,7 @@ def report(model):
 
 
 def shown(requirement):
-    return [each.text for each in suppliers(FILES, find_marks(FILES)[requirement])]
+    return [each.text for each in suppliers(FILES, [requirement])]
 
 
 def test_an_argument_is_followed_back_to_where_it_is_made():
@@ -74,5 +73,5 @@ def report(config):
     return config.name
 """,
     }
-    texts = [each.text for each in suppliers(files, find_marks(files)["R3"])]
+    texts = [each.text for each in suppliers(files, ["R3"])]
     assert [text.split("(")[0] for text in texts] == ["def grid", "def step"]

@@ -69,13 +69,12 @@ class StepContext:
         is_free = self.start is None or self.step.kind == DIAGNOSE.name
         return [module for module in self.scope if is_free or module.edit]
 
-    async def integrated(self) -> Files:
-        """Every module as `integrate` left it. A module's own step holds only those it uses."""
+    async def integrated(self) -> dict[str, str]:
+        """Every module's blob as `integrate` left it. A module's step holds only those it uses."""
         if not (done := (await self.job.state()).done.get(INTEGRATE.name)):
             return {}
         blobs = (await self.job.load(CodeInputs, done.step.inputs)).files | done.files
-        paths = [path for path in blobs if not path.startswith("tests/")]
-        return {path: await self.job.get(blobs[path]) for path in paths}
+        return {path: blob for path, blob in blobs.items() if not path.startswith("tests/")}
 
     async def baseline(self) -> Baseline:
         done = (await self.job.state()).done.get(BASELINE.name) if self.start else None

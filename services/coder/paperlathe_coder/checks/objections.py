@@ -51,7 +51,7 @@ def reviewed_code(files: Files, requirement: str) -> list[tuple[str, str]]:
     """The path and text of what holds its marks, of all that this uses, and of what supplies it."""
     package, marks = Package(files), find_marks(files).get(requirement, [])
     used = [(each.source.path, each.text) for each in package.used_by(package.holding(marks))]
-    return used + [(each.path, each.text) for each in suppliers(files, marks)]
+    return used + [(each.path, each.text) for each in suppliers(files, [requirement])]
 
 
 def _helpers(files: Files, requirement: str) -> str:

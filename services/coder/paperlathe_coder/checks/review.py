@@ -48,7 +48,7 @@ async def review(
             *briefing.project_parts(context),
             *await briefing.source_parts(context, requirements, all_crops=True),
             *surrounding_parts(context, files, requirements),
-            *supplier_parts(context, {**await context.integrated(), **files}, requirements),
+            *supplier_parts(context, await _whole_program(context, files), requirements),
             *briefing.file_parts(files, context.module.files),
             Part(briefing.PROMPTS.render("review_task", ids=ids, earlier=earlier, answer=answer)),
         ],
@@ -61,12 +61,16 @@ async def review(
     }
 
 
+async def _whole_program(context: StepContext, files: Files) -> Files:
+    blobs = (await context.integrated()).items()
+    return {p: files[p] if p in files else await context.job.get(b) for p, b in blobs} | {**files}
+
+
 async def still_held(context: StepContext, audited: Checked, files: Files) -> dict[str, str]:
     """An audit's objections. One whose code, helpers or callers have changed is reviewed again."""
     if not audited.objections:
         return {}
-    seen = {path: digest_of(data) for path, data in (await context.integrated()).items()}
-    digests = (seen | audited.measured).items()
+    digests = (await context.integrated() | audited.measured).items()
     changed = {path for path, digest in digests if digest_of(files.get(path, b"")) != digest}
     stale = {
         id: why

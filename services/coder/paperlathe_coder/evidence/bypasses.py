@@ -7,11 +7,11 @@ from typing import NamedTuple
 from paperlathe.plan import Requirement
 from paperlathe_coder.evidence.unstated import cut_value, stated_literals
 from paperlathe_coder.python.carriers import own_names, singular
-from paperlathe_coder.python.flows import flow_of, headings_of
+from paperlathe_coder.python.flows import flow_of, words_around
 from paperlathe_coder.python.hyperparameters import Literal, config_literals, stated_values
 from paperlathe_coder.python.source import Function, Source
 from paperlathe_coder.python.structure import Structure
-from paperlathe_coder.python.unused import dropped_terms
+from paperlathe_coder.python.unused import unread_parameters
 
 _REDUCED = re.compile(r"quick|smoke|small", re.I)
 
@@ -40,9 +40,12 @@ def bypasses_of(requirement: Requirement, structure: Structure) -> Iterator[Bypa
 def _ignored(literals: Sequence[Literal], structure: Structure) -> Iterator[Bypass]:
     for parameter in flow_of(literals, structure).defaults:
         function = next(up for up in structure.ancestors(parameter) if isinstance(up, Function))
-        for dropped in dropped_terms(function, structure):
-            if dropped.endswith(f"its argument `{parameter.arg}`"):
-                yield Bypass(f"{dropped}, which holds the value.", "Use it, or remove it.")
+        if parameter.arg in unread_parameters(function, structure):
+            yield Bypass(
+                f"`{function.name}` never uses its argument `{parameter.arg}`, which holds "
+                "the value.",
+                "Use it, or remove it.",
+            )
 
 
 def _overridden(
@@ -54,10 +57,9 @@ def _overridden(
     for each in config_literals(config, 1, len(config.lines)):
         if singular(each.key) not in names or each.equals(0, *values):
             continue
-        above = config.text[: each.start].split("\n")
-        words = [config.path.rpartition("/")[2], *headings_of(above)]
-        if len(above) not in marked and not any(map(_REDUCED.search, words)):
-            place = f"{config.path}:{len(above)}"
+        line = config.text.count("\n", 0, each.start) + 1
+        if line not in marked and not any(map(_REDUCED.search, words_around(each))):
+            place = f"{config.path}:{line}"
             yield Bypass(
                 f"{place} sets `{each.key}` to {each.text} at full scale, which the paper does "
                 "not give for it.",

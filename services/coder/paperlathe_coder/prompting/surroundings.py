@@ -54,8 +54,7 @@ def supplier_parts(
     context: StepContext, program: Files, requirements: Sequence[Requirement]
 ) -> list[Part]:
     """What the other modules of the whole program hand to the marked code."""
-    marks = find_marks(program)
-    found = suppliers(program, [mark for each in requirements for mark in marks.get(each.id, [])])
+    found = suppliers(program, [each.id for each in requirements])
     shown = _within((e for e in found if e.path not in context.module.files), SUPPLIER_CHARS)
     ordered = sorted(shown, key=lambda each: (each.path, each.line))
     return [

@@ -209,13 +209,17 @@ def _is_for_quick_mode(node: ast.AST) -> bool:
 
 def _declared_in_config(source: Source, names: set[str]) -> Iterator[float]:
     for literal in config_literals(source, 1, len(source.lines)):
-        if bare_name(literal.key) in names:
-            above = source.text[: literal.start].split("\n")
-            if any(map(_QUICK.search, [source.path.rpartition("/")[2], *headings_of(above)])):
-                yield literal.value
+        if bare_name(literal.key) in names and any(map(_QUICK.search, words_around(literal))):
+            yield literal.value
 
 
-def headings_of(lines: list[str]) -> Iterator[str]:
+def words_around(literal: Literal) -> list[str]:
+    """What says which scale a number in a config file is for: the file's name, and its headings."""
+    above = literal.source.text[: literal.start].split("\n")
+    return [literal.source.path.rpartition("/")[2], *_headings(above)]
+
+
+def _headings(lines: list[str]) -> Iterator[str]:
     """The last of these lines, and the keys and the table that it stands under."""
     indent = len(lines[-1]) + 1
     for text in reversed([line.partition("#")[0] for line in lines]):

@@ -138,9 +138,9 @@ class _Finder:
             (each.value, bool(re.search("max|upper", each.arg or ""))) for each in call.keywords
         ]
         sides = [side for side in sides if ast.unparse(side[0]) != "None"]
+        # The two sides of a symmetric range are one limit.
+        values = {abs(fixed.value) if (fixed := self._fixed(s)) else s for s, _ in sides}
         for bound, is_cap in sides:
-            # The two sides of a symmetric range are one limit.
-            values = {abs(fixed.value) if (fixed := self._fixed(s)) else s for s, _ in sides}
             lifted = self._edit(bound, "None") if len(values) > 1 else None
             yield from self._bound(call, subject, bound, is_cap, lifted)
 

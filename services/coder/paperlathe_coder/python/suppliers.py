@@ -9,9 +9,9 @@ from pathlib import PurePosixPath
 
 from paperlathe_coder.python.carriers import carriers_of
 from paperlathe_coder.python.hyperparameters import literals_of
-from paperlathe_coder.python.marks import CONFIG, TABLE, Mark, assigned, first_line, sources_of
+from paperlathe_coder.python.marks import CONFIG, TABLE, Mark, assigned
 from paperlathe_coder.python.source import Files, Function, Source, last_name
-from paperlathe_coder.python.structure import structure_of
+from paperlathe_coder.python.structure import Structure, structure_of
 
 HOPS = 3
 """How many calls an argument is followed back through."""
@@ -26,33 +26,34 @@ class Supplier:
     text: str
 
 
-def suppliers(files: Files, marks: Sequence[Mark]) -> list[Supplier]:
+def suppliers(files: Files, requirements: Iterable[str]) -> list[Supplier]:
     """Settings named like its options, users of its values, then its callers, nearest first.
 
     Callers are matched by name alone, since a method is often called on an object of unknown type.
     """
-    sources = list(sources_of(files))
-    marked = [node for mark in marks for node in _around(mark)]
+    structure = structure_of(files)
+    marks = [mark for id in requirements for mark in structure.marks.get(id, [])]
+    marked = [node for mark in marks for node in _around(mark, structure)]
+    settings = [mark for mark in marks if not _around(mark, structure)]
     constants = {
         last_name(target)
-        for mark in marks
-        if isinstance(mark.node, ast.stmt) and not _around(mark)
+        for mark in settings
+        if isinstance(mark.node, ast.stmt)
         for target in assigned(mark.node)
     }
     options = {name.lower() for name in constants}.union(*map(_parameters, marked))
     names = constants | {node.name for node in marked if not node.name.startswith("__")}
-    found = (*_settings(sources, options), *_consumers(files, marks), *_callers(sources, names))
+    found = (
+        *_settings(structure.sources, options),
+        *_consumers(settings, structure),
+        *_callers(names, structure),
+    )
     return list(dict.fromkeys(found))
 
 
-def _around(mark: Mark) -> list[Function | ast.ClassDef]:
-    nodes = ast.walk(mark.source.tree) if mark.source.tree else ()
-    return [
-        node
-        for node in nodes
-        if isinstance(node, Function | ast.ClassDef)
-        and first_line(node) <= mark.location.line <= (node.end_lineno or 0)
-    ]
+def _around(mark: Mark, structure: Structure) -> list[Function | ast.ClassDef]:
+    nodes = (mark.node, *structure.ancestors(mark.node)) if mark.node else ()
+    return [node for node in nodes if isinstance(node, Function | ast.ClassDef)]
 
 
 def _parameters(node: Function | ast.ClassDef) -> set[str]:
@@ -76,32 +77,25 @@ def _settings(sources: Iterable[Source], options: set[str]) -> Iterator[Supplier
                 yield Supplier(source.path, number, f"[{table}] {line}" if table else line)
 
 
-def _consumers(files: Files, marks: Sequence[Mark]) -> Iterator[Supplier]:
-    structure = structure_of(files)
-    places = {(mark.location.path, mark.location.line) for mark in marks if not _around(mark)}
-    # The structure has trees of its own, in which the marks must be found again.
-    own = (mark for each in structure.marks.values() for mark in each)
-    settings = [mark for mark in own if (mark.location.path, mark.location.line) in places]
+def _consumers(settings: Sequence[Mark], structure: Structure) -> Iterator[Supplier]:
     literals = [each for mark in settings for each in literals_of(mark)]
     for function in filter(None, map(structure.function_of, carriers_of(literals, structure))):
-        path = structure.source_of(function).path
-        yield Supplier(path, function.lineno, _without_docstring(function))
+        yield _shown(function, structure)
 
 
-def _callers(sources: Sequence[Source], names: set[str]) -> Iterator[Supplier]:
-    remaining = [(source, each) for source in sources for each in source.functions]
+def _callers(names: set[str], structure: Structure) -> Iterator[Supplier]:
+    remaining = [each for source in structure.sources for each in source.functions]
     for _ in range(HOPS):
-        found = [(source, each) for source, each in remaining if _mentions(each, names)]
+        found = [each for each in remaining if _mentions(each, names)]
         remaining = [each for each in remaining if each not in found]
-        for source, function in found:
-            yield Supplier(source.path, function.lineno, _without_docstring(function))
-        names = {_called_as(source, each) for source, each in found if _passes_on(each, names)}
+        yield from (_shown(each, structure) for each in found)
+        names = {_called_as(each, structure) for each in found if _passes_on(each, names)}
 
 
-def _without_docstring(function: Function) -> str:
+def _shown(function: Function, structure: Structure) -> Supplier:
     bare = copy.copy(function)
     bare.body = function.body[1:] if ast.get_docstring(function) else function.body
-    return ast.unparse(bare)
+    return Supplier(structure.source_of(function).path, function.lineno, ast.unparse(bare))
 
 
 def _mentions(node: ast.AST, names: set[str]) -> bool:
@@ -119,9 +113,7 @@ def _passes_on(function: Function, names: set[str]) -> bool:
     return _mentions(function.args, names) or any(_mentions(each, own) for each in arguments)
 
 
-def _called_as(source: Source, function: Function) -> str:
-    if function.name == "__init__" and source.tree:
-        for node in ast.walk(source.tree):
-            if isinstance(node, ast.ClassDef) and function in node.body:
-                return node.name
-    return function.name
+def _called_as(function: Function, structure: Structure) -> str:
+    owner = structure.parent[function]
+    is_constructor = function.name == "__init__"
+    return owner.name if is_constructor and isinstance(owner, ast.ClassDef) else function.name

@@ -13,20 +13,30 @@ WasExecuted = Callable[[ast.stmt], bool]
 _WORKED_OUT = (ast.BinOp, ast.Call, ast.Compare, ast.BoolOp, ast.IfExp, ast.ListComp, ast.DictComp)
 
 
+def unread_parameters(function: Function, structure: Structure) -> list[str]:
+    if _reads_its_scope(function) or _has_imposed_signature(function, structure):
+        return []
+    read = {name for statement in statements_under(function) for name in read_by(statement)}
+    names = (node for node in ast.walk(function) if isinstance(node, ast.Name))
+    read |= {name.id for name in names if isinstance(name.ctx, ast.Del)}
+    return [n for n in parameters_of(function) if n not in read and not _is_incidental(n)]
+
+
+def _reads_its_scope(function: Function) -> bool:
+    calls = (node for node in ast.walk(function) if isinstance(node, ast.Call))
+    return any(last_name(call) in ("locals", "vars") for call in calls)
+
+
 def dropped_terms(
     function: Function, structure: Structure, spare: Collection[str] = ()
 ) -> Iterator[str]:
     """Arguments and results that nothing reads. No mutant can show a term that is not there."""
-    body = list(statements_under(function))
-    nodes = list(ast.walk(function))
-    if any(isinstance(node, ast.Call) and last_name(node) in ("locals", "vars") for node in nodes):
+    if _reads_its_scope(function):
         return
-    read = {name for statement in body for name in read_by(statement)}
-    deleted = {n.id for n in nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Del)}
-    if not _has_imposed_signature(function, structure):
-        for name in parameters_of(function):
-            if name not in {*read, *deleted, *spare} and not _is_incidental(name):
-                yield f"`{function.name}` never uses its argument `{name}`"
+    for name in unread_parameters(function, structure):
+        if name not in spare:
+            yield f"`{function.name}` never uses its argument `{name}`"
+    body, nodes = list(statements_under(function)), list(ast.walk(function))
     mentioned = {
         n.id for n in nodes if isinstance(n, ast.Name) and not isinstance(n.ctx, ast.Store)
     }
