@@ -196,7 +196,7 @@ def is_setting(heads: Sequence[RawCell], body: Sequence[RawCell], column: int) -
     results = next((texts for texts in after if not _are_round(texts)), [])
     if not any(map(is_measurement, results)):
         return False
-    rows = len({row for cell in body for row in cell.rows})
+    rows = _count_rows(body)
     told_apart = _count_paths(body, column) < _count_paths(body, column + 1) == rows
     return told_apart or (column > 1 and _are_round(last) and len(set(own)) < len(own))
 
@@ -214,7 +214,7 @@ def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int)
 
 def _tells_apart(body: Sequence[RawCell], label_columns: int, column: int) -> bool:
     """Whether many rows of results have the labels of another, and none does with this column."""
-    rows = len({row for cell in body for row in cell.rows})
+    rows = _count_rows(body)
     if rows - _count_paths(body, label_columns) < TOLD_APART * rows:
         return False
     others = (cell for cell in body if cell.column >= label_columns and cell.column != column)
@@ -226,7 +226,7 @@ def _tells_apart(body: Sequence[RawCell], label_columns: int, column: int) -> bo
 def count_ablated(body: Sequence[RawCell], count: int, width: int) -> int:
     """How many columns name the rows of an ablation: after labels that leave them alike come
     columns of a few names, ticks or round numbers, which tell them apart, and then results."""
-    rows, end = len({row for cell in body for row in cell.rows}), count
+    rows, end = _count_rows(body), count
     while 0 < end < width:
         texts = [cell.text for cell in body if cell.column == end]
         numbers = list(filter(is_numeric, texts))
@@ -270,10 +270,14 @@ def names_rows(body: Sequence[RawCell], column: int, width: int) -> bool:
     groups = len(last) - (again if column == 1 else 0)
     if sum(cell.row_span for cell in last) >= GROUP_ROWS * groups > 0:
         return not _is_constant_number(body, last, column)
-    rows = len({row for cell in body for row in cell.rows})
+    rows = _count_rows(body)
     before, after = _count_paths(body, column), _count_paths(body, column + 1)
     few = 2 * len({cell.text for cell in own}) <= rows
     return few and not measured and after - before >= TOLD_APART * rows and after == rows
+
+
+def _count_rows(body: Sequence[RawCell]) -> int:
+    return len({row for cell in body for row in cell.rows})
 
 
 def _count_paths(body: Sequence[RawCell], columns: int) -> int:

@@ -215,10 +215,9 @@ def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Fa
     hangs = size.low < -HANGING and size.high < LOW_INK and not face.maths
     if hangs or font.startswith("advp4c4e46"):
         return TEX_EXTENSION[place], face._replace(maths="extension", italic=False)
-    if font.startswith(("tex_cm_maths_symbols", "mt2sy")) and place < 32:
-        return TEX_SYMBOLS[place], face._replace(maths="symbols", italic=False)
-    is_sign = TEX_SYMBOLS[place] not in CAPITALS
-    if font.startswith("tex_cm_maths_symbols") and is_sign and _is_sized_as(size, place):
+    is_tex = font.startswith("tex_cm_maths_symbols")
+    is_sign = is_tex and TEX_SYMBOLS[place] not in CAPITALS and _is_sized_as(size, place)
+    if is_sign or ((is_tex or font.startswith("mt2sy")) and place < 32):
         return TEX_SYMBOLS[place], face._replace(maths="symbols", italic=False)
     if font.startswith(("advmt_mi", "mt2mi")) and len(TEX_GREEK) <= place < 32:
         return TEX_LETTERS[place], face._replace(maths="letters", italic=True)

@@ -13,6 +13,8 @@ from typing import Any, NamedTuple
 
 from pymupdf import mupdf
 
+from paperlathe_ingest.pdf.mislabelled import HANGING, LOW_INK
+
 SPECIMENS = Path(__file__).with_name("specimens.bin")
 STYLES = ("upright", "italic", "mathcal", "mathbb", "tall")
 SIDE, STRIDE = 24, 28
@@ -21,9 +23,6 @@ THINNEST = 0.2
 """In ems: a bar or a dot is stretched as if it were this thick, so that it stays thin."""
 TALL = 1.15
 """In ems: only a bracket or a large operator is taller, and its size and place say little."""
-HANGING, LOW_INK = 0.5, 0.2
-"""In ems: TeX's large signs hang further below the baseline than any descender, and rise less
-above it than any letter."""
 SAME_PLACE = 0.05
 """In ems: the edges of one character differ by this much from one font to the next."""
 

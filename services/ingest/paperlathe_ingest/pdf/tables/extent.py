@@ -167,7 +167,11 @@ class Walk:
                 reach = ROW_GAP if taken else FRAME_GAP if framed else CAPTION_GAP
                 if strip.y_gap(front) > reach * size:
                     break
-                if strip.kind == "picture" and self._is_another_figure(strip, taken):
+                if (
+                    strip.kind == "picture"
+                    and any(s.kind == "picture" for s in taken)
+                    and self.is_over_figure(strip, CAPTION_GAP)
+                ):
                     break
                 if strip.kind == "picture" and any(s.kind == "cells" for s in taken):
                     return [s for s in self._without_figure([*taken, strip]) if s is not strip]
@@ -177,14 +181,14 @@ class Walk:
             front = around([front, strip])
         return taken
 
-    def _is_another_figure(self, picture: Box, taken: Sequence[Strip]) -> bool:
-        """Whether a pictured table has been passed, and this stands over a figure's caption."""
-        reach = CAPTION_GAP * self.sheet.typography.size
-        return any(strip.kind == "picture" for strip in taken) and any(
+    def is_over_figure(self, box: Box, within: float) -> bool:
+        """Whether a figure's caption stands under it, closer than `within` ems."""
+        reach = within * self.sheet.typography.size
+        return any(
             isinstance(wall, Caption)
             and wall.name == "Figure"
-            and wall.x_gap(picture) < 0
-            and 0 < wall.y0 - picture.y1 < reach
+            and wall.x_gap(box) < 0
+            and 0 < wall.y0 - box.y1 < reach
             for wall in self.walls
         )
 

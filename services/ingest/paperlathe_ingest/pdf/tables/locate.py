@@ -103,14 +103,10 @@ def _choices(walk: Walk, caption: Caption, outlined: Sequence[Extent]) -> list[C
         gap = region.x_gap(caption)
         if abs(region.y0 - caption.y0) < LEVEL_TOPS * size and 0 < gap < 2 * CAPTION_GAP * size:
             found += [(extent, "beside", CAPTION_GAP * size) for extent in from_top(walk, region)]
-    figures = [wall for wall in walk.walls if isinstance(wall, Caption) and wall.name == "Figure"]
 
     def reach(extent: Extent) -> float:
         """More rows are better, unless they stand right over a figure's caption."""
-        over = any(
-            0 < f.y0 - extent.y1 < LEVEL_TOPS * size and f.x_gap(extent) < 0 for f in figures
-        )
-        return -0.01 if over else 0.001 * extent.rows
+        return -0.01 if walk.is_over_figure(extent, LEVEL_TOPS) else 0.001 * extent.rows
 
     return [
         Choice(extent, side, worth - 0.1 * gap / size + reach(extent))

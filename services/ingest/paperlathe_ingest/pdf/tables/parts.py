@@ -174,14 +174,12 @@ def _by_heads(lines: list[TextRow], ruling: Ruling) -> Iterator[list[TextRow]]:
         if {cell.plain.lower() for cell in rest[0][1:]} & (ANSWERS - known):
             continue
         names = list(takewhile(lambda line: not any(c.is_value for c in line[1:]), rest))
-        if _heads_again(names, rest[len(names) :], ruling, known, stubs):
-            yield lines[:at]
-            yield from _by_heads(lines[at:], ruling)
-            return
-        if not (ruled or _is_set_off(lines[at - 1 : at + 3], ruling, table)):
-            continue
-        heads = rest[: count_head_lines(rest, ruling)]
-        if len(heads) <= MAX_UNRULED_LINES and _are_heads(heads, rest[len(heads) :], known, stubs):
+        is_new = _heads_again(names, rest[len(names) :], ruling, known, stubs)
+        if not is_new and (ruled or _is_set_off(lines[at - 1 : at + 3], ruling, table)):
+            depth = count_head_lines(rest, ruling)
+            heads, body = rest[:depth], rest[depth:]
+            is_new = len(heads) <= MAX_UNRULED_LINES and _are_heads(heads, body, known, stubs)
+        if is_new:
             yield lines[:at]
             yield from _by_heads(lines[at:], ruling)
             return
