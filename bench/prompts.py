@@ -3,7 +3,7 @@
     python -m bench.prompts PAPER.pdf
 
 A scripted model plans 12 modules of 150 lines on the paper's own blocks, and needs no repair.
-It speaks Claude's format, and bills the input by the rules of Claude's prompt cache.
+The job runs twice: on a model with no cache, and in Claude's format, billed by its cache's rules.
 The sizes below are those of a real plan for "Attention Is All You Need".
 """
 
@@ -22,7 +22,7 @@ from paperlathe.model.choice import DEFAULTS
 from paperlathe.plan import CodePlan
 from paperlathe.settings import Settings
 from paperlathe_planner.schedule import code_graph
-from tests.support.model_server import ModelServer, Reply
+from tests.support.model_server import Handler, ModelServer, Reply
 from tests.support.pipeline import run_job, with_model
 from tests.support.providers.claude import Claude
 from tests.support.scripted_job import REPRODUCE, file, reading
@@ -163,24 +163,36 @@ def longest_chain(state, plan):
     return calls["transcribe"] + calls["requirements"] + calls["plan"] + max(depth.values())
 
 
-async def main(paper):
-    with tempfile.TemporaryDirectory() as home, ModelServer(Script(), handler=Claude) as server:
-        claude = {"model": DEFAULTS["ANTHROPIC_API_KEY"], "api_key": SecretStr("test-key")}
+async def run(paper, handler, **model):
+    with tempfile.TemporaryDirectory() as home, ModelServer(Script(), handler=handler) as server:
         # The scripted tests catch every mutant, so fewer mutants change no prompt.
-        settings = with_model(Settings(home=home), server, mutants=1, wider_mutants=0, **claude)
+        settings = with_model(Settings(home=home), server, mutants=1, wider_mutants=0, **model)
         result = await run_job(settings, paper.read_bytes())
     plan = CodePlan.model_validate_json(result.text("paperlathe-plan.json"))
-    sizes, costs, tokens = Counter(), Counter(), Counter()
-    for request in server.requests:
-        kind = request.step.partition("-")[0]
-        kind = request.purpose if kind == "audit" else kind
-        sizes[kind] += len(request.text)
-        costs[kind] += round(request.charge.cost)
-        tokens.update(request.charge.usage)
     print(f"outcome: {result.state.status} {result.problems}")
     print(f"contracts: {sum(len(module.contract) for module in plan.modules):,} characters")
     print(f"calls: {len(server.requests)}, longest chain: {longest_chain(result.state, plan)}")
+    return server.requests
+
+
+def by_kind(requests, measure):
+    totals = Counter()
+    for request in requests:
+        kind = request.step.partition("-")[0]
+        totals[request.purpose if kind == "audit" else kind] += round(measure(request))
+    return totals
+
+
+async def main(paper):
+    print("With no cache")
+    sizes = by_kind(await run(paper, Handler), lambda request: len(request.text))
     print(f"prompts: {sizes.total():,} characters: {dict(sizes)}")
+    print("\nWith Claude's cache")
+    claude = {"model": DEFAULTS["ANTHROPIC_API_KEY"], "api_key": SecretStr("test-key")}
+    requests = await run(paper, Claude, **claude)
+    tokens = sum((Counter(request.charge.usage) for request in requests), Counter())
+    costs = by_kind(requests, lambda request: request.charge.cost)
+    print(f"sent: {sum(len(request.text) for request in requests):,} characters")
     print(f"tokens: {tokens.total():,}: {dict(tokens)}")
     print(f"cost: that of {costs.total():,} uncached tokens: {dict(costs)}")
 

@@ -3,10 +3,11 @@
 import pytest
 
 from paperlathe.model.choice import DEFAULTS
+from paperlathe.model.profile import litellm
 from tests.support.model_server import ModelServer, Reply
 from tests.support.pipeline import running, submit, until, with_model
 from tests.support.providers.claude import Claude
-from tests.support.providers.claude_cache import PromptCache
+from tests.support.providers.claude_cache import READ_PRICE, WRITE_PRICE, PromptCache
 from tests.support.scripted_job import ScriptedJob
 
 CLAUDE = DEFAULTS["ANTHROPIC_API_KEY"]
@@ -33,7 +34,7 @@ def test_an_entry_lasts_five_minutes_from_when_a_response_last_began():
         now += seconds
         cache.begin(charge := cache.charge(FIRST))
         costs.append(charge.cost)
-    assert costs == [1350, 200, 200, 1350]
+    assert costs == [1350, 150, 150, 1350]
 
 
 @pytest.mark.parametrize(
@@ -68,10 +69,8 @@ class WordyJob(ScriptedJob):
         return super().contracts | {"m1": line}
 
 
-@pytest.mark.parametrize("tester", [CLAUDE, "anthropic/claude-opus-5-5"])
-async def test_a_module_s_material_is_cached_once_if_one_model_writes_and_tests(
-    settings, monkeypatch, tester
-):
+async def first_drafts(settings, monkeypatch, **options):
+    """The requests of each module's writer and tester, by step."""
     job = WordyJob()
     monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
 
@@ -79,21 +78,47 @@ async def test_a_module_s_material_is_cached_once_if_one_model_writes_and_tests(
         return Reply(job(request), delay=0.3 if request.purpose == "write" else 0)
 
     with ModelServer(script, handler=Claude) as server:
-        roles = {"tester": tester}
-        async with running(
-            with_model(settings, server, model=CLAUDE, role_models=roles)
-        ) as backends:
+        async with running(with_model(settings, server, model=CLAUDE, **options)) as backends:
             steps = {f"{kind}-{name}" for kind in ("write", "test") for name in job.contracts}
             await until(await submit(backends, job.paper), lambda state: steps <= set(state.done))
     assert server.refused == []
-    asked = {each.step: each for each in server.requests if each.purpose == "write"}
+    return {each.step: each for each in server.requests if each.purpose == "write"}
+
+
+async def test_where_cached_input_is_cheap_all_contracts_are_written_once_and_read_by_all(
+    settings, monkeypatch
+):
+    asked = await first_drafts(settings, monkeypatch)
+    for request in asked.values():
+        assert "Gives the height." in request.text
+        assert "# Contract of module reproduce" in request.text
+    first, *later = (each.charge for each in asked.values())
+    assert first.read == 0
+    assert all(each.read > 0.8 * first.written > 5 * each.plain for each in later)
+    assert asked["write-m1"].text.rstrip().endswith("by their full names: none.")
+    assert asked["test-reproduce"].text.rstrip().endswith("import besides only: m1.")
+
+
+async def test_else_a_module_s_own_material_is_cached_once(settings, monkeypatch):
+    asked = await first_drafts(settings, monkeypatch, all_contracts=False)
     assert "Gives the height." in asked["write-reproduce"].text
     assert "Gives the height." not in asked["test-reproduce"].text
+    assert "# Contract of module reproduce" not in asked["write-m1"].text
     assert all(("pytest.mark" in r.text) == step.startswith("test") for step, r in asked.items())
-    if tester != CLAUDE:
-        assert sum(bool(each.charge.written) for each in asked.values()) == 2
-        return
     assert sum(not each.charge.read for each in asked.values()) == 1
-    for name in job.contracts:
+    for name in WordyJob().contracts:
         first, second = (r.charge for step, r in asked.items() if step.endswith(f"-{name}"))
         assert first.written and (second.written, second.read) == (0, first.read + first.written)
+
+
+async def test_two_models_pay_to_cache_nothing_that_only_one_call_reads(settings, monkeypatch):
+    roles = {"tester": "anthropic/claude-opus-5-5"}
+    asked = await first_drafts(settings, monkeypatch, role_models=roles)
+    assert sum(bool(each.charge.written) for each in asked.values()) == 2
+
+
+def test_the_scripted_prices_are_those_that_litellm_lists():
+    listed = litellm().model_cost[CLAUDE.partition("/")[2]]
+    cached = listed["cache_creation_input_token_cost"], listed["cache_read_input_token_cost"]
+    shares = [price / listed["input_cost_per_token"] for price in cached]
+    assert shares == pytest.approx([WRITE_PRICE, READ_PRICE])

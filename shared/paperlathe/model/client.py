@@ -128,6 +128,15 @@ class Model:
             return UNKNOWN_CONTEXT - UNKNOWN_OUTPUT_TOKENS
         return (await profile_of(self._calls.job.settings, name)).limits.window
 
+    async def cached_price_share(self, role: str) -> float | None:
+        """What cached input costs, as a share of the plain price; None if hits are not assured."""
+        name = await self._calls.model_name(role)
+        if name.startswith(REPLAY):
+            return None
+        profile = await profile_of(self._calls.job.settings, name)
+        plain, cached = profile.price(1000, 0), profile.price(1000, 0, cached=1000)
+        return cached / plain if plain and cached and "cache" not in profile.lacking else None
+
     async def price(self, role: str, input_tokens: int, output_tokens: int) -> float | None:
         """In US dollars; None if the model's price is unknown."""
         name = await self._calls.model_name(role)

@@ -13,6 +13,9 @@ class CodingSettings(Section):
     docstring_chars: int = Field(5000, ge=0)
     """Characters of its dependencies' docstrings that a module's writer sees, the most relevant
     first. Signatures are always shown. More costs more input, and leaves less to be guessed."""
+    all_contracts: bool | None = None
+    """Whether every writer and tester sees all contracts and assumptions, unabridged, in one
+    prefix that the provider can cache. By default they do where that costs less."""
     repair_rounds: int = Field(6, ge=0)
     """Attempts at one repair. It stops sooner after two in a row that gain nothing."""
     review_code: bool = True

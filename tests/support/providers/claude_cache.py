@@ -10,7 +10,8 @@ import pymupdf
 
 from paperlathe.model.prompt import estimate_tokens
 
-WRITE_PRICE, READ_PRICE = 1.25, 0.1
+WRITE_PRICE, READ_PRICE = 1.25, 0.05
+"""The default model's, as shares of the plain price. Older models read at 0.1."""
 LIFETIME_SECONDS = 300
 MINIMUM_TOKENS = 512
 """The default model's. A mark on a shorter prefix does nothing."""

@@ -1,33 +1,54 @@
-"""The prompts of a module's writer and tester, which begin alike so that one is mostly cached."""
+"""The prompts of a module's writer and tester, laid out so that most of each is cached."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from paperlathe.model import Part, Prompt
+from paperlathe.plan import CodePlan
+from paperlathe.retrieval.excerpts import crops_of
+from paperlathe.retrieval.figures import figures_for
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.experiments import experiment_parts
+
+BREAK_EVEN = 1.2
+"""The modules of a plan times the price of cached input, as a share of the plain price. Up to
+this, reading all contracts from the cache costs less than sending each module its neighbours'."""
 
 
 async def authoring_prompt(
     context: StepContext, template: str, own: Sequence[Part], task: str
 ) -> Prompt:
-    """What both see, then what only this one sees: `own`, the template's rules and the task."""
+    """What all modules see, what this one's writer and tester see, then `own` and the task."""
     module, requirements = context.module, context.plan.requirements
     # Every picture is here, since Claude shares nothing between a prompt with and one without.
+    sources = [
+        *await briefing.diagram_parts(context, requirements),
+        *await briefing.source_parts(context, requirements, all_crops=True),
+    ]
+    experiments = experiment_parts(context.plan, [module])
+    is_read_twice = await _is_read_twice(context)
+    if is_read_twice and (plan := await _plan_to_share(context)):
+        pair = [*sources, *experiments]
+        parts = [*await _plan_parts(context, plan), *(_cached(pair) if pair else []), *own]
+        return Prompt(briefing.system(context, "write_or_test"), [*parts, Part(task)])
     shared = [
         *briefing.project_parts(context),
         *briefing.dependency_parts(context, {}, briefing.TESTER_SHARE),
-        *await briefing.diagram_parts(context, requirements),
-        *await briefing.source_parts(context, requirements, all_crops=True),
+        *sources,
         briefing.contract_part(module, {}),
-        *experiment_parts(context.plan, [module]),
+        *experiments,
     ]
+    if template == "write":
+        own = [*briefing.further_docstring_parts(context), *own]
     system, rules = briefing.system(context, "module"), briefing.system(context, template)
-    if not await _is_read_twice(context):
+    if not is_read_twice:
         return Prompt(f"{system}\n\n{rules}", [*shared, *own, Part(task)])
-    shared[-1] = replace(shared[-1], cache=True)
-    return Prompt(system, [*shared, *own, Part(f"# Your task\n\n{rules}"), Part(task)])
+    return Prompt(system, [*_cached(shared), *own, Part(f"# Your task\n\n{rules}"), Part(task)])
+
+
+def _cached(parts: Sequence[Part]) -> list[Part]:
+    return [*parts[:-1], replace(parts[-1], cache=True)]
 
 
 async def _is_read_twice(context: StepContext) -> bool:
@@ -35,3 +56,37 @@ async def _is_read_twice(context: StepContext) -> bool:
     if context.start or not context.plan.has_tests(context.module):
         return False
     return await context.model.name("coder") == await context.model.name("tester")
+
+
+async def _plan_to_share(context: StepContext) -> CodePlan | None:
+    """The job's whole plan, if every module is to see it. A step holds only a part of it."""
+    if not context.module.is_python:
+        return None
+    plan = await context.job.load(CodePlan, (await context.job.state()).approved_plan)
+    if (wanted := context.job.settings.all_contracts) is None:
+        share = await context.model.cached_price_share("coder")
+        wanted = share is not None and share * len(plan.modules) <= BREAK_EVEN
+    return plan if wanted else None
+
+
+async def _plan_parts(context: StepContext, plan: CodePlan) -> list[Part]:
+    """The same for every module. It has a picture if any module does, so that all prompts do."""
+    document = await context.document()
+    pictured = [
+        *figures_for(document, plan.requirements),
+        *briefing.pictured_blocks(document, plan.requirements, all_crops=True),
+    ]
+    first = [block for block in pictured if block.crop][:1]
+    return _cached(
+        [
+            briefing.project_part(context),
+            *briefing.assumption_parts(context, plan.assumptions),
+            *(
+                briefing.contract_part(
+                    each, {}, None if each.name == context.module.name else briefing.NEIGHBOUR
+                )
+                for each in plan.modules
+            ),
+            *await crops_of(context.job, first, briefing.CROP),
+        ]
+    )

@@ -3,10 +3,11 @@
 import asyncio
 import threading
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from paperlathe.document import fenced
+from paperlathe.document import Block, Document, fenced
 from paperlathe.mining import Findings, Snippet
 from paperlathe.model import Part, Templates
 from paperlathe.plan import Module, Requirement
@@ -36,24 +37,33 @@ LANGUAGES = {".py": "python", ".js": "javascript"}
 
 def system(context: StepContext, name: str) -> str:
     project = context.plan.project
-    return PROMPTS.render(name, source=context.inputs.kind, app=project.app, page=project.page)
+    return PROMPTS.render(
+        name,
+        source=context.inputs.kind,
+        app=project.app,
+        page=project.page,
+        libraries=project.dependencies,
+    )
 
 
 def project_parts(context: StepContext, modules: Sequence[Module] = ()) -> list[Part]:
     """What holds for all, and the assumptions that bear on these or the step's modules."""
     plan, modules = context.plan, modules or context.scope
-    shared = PROMPTS.render(
-        "project", project=plan.project, instructions=context.inputs.instructions
-    )
     subject = [each.text for each in plan.requirements_of(*modules)] + [m.contract for m in modules]
     assumptions = most_relevant(
         plan.assumptions, " ".join(subject), ASSUMPTION_CHARS * len(modules)
     )
+    return [replace(project_part(context), cache=True), *assumption_parts(context, assumptions)]
+
+
+def project_part(context: StepContext) -> Part:
+    project, instructions = context.plan.project, context.inputs.instructions
+    return Part(PROMPTS.render("project", project=project, instructions=instructions))
+
+
+def assumption_parts(context: StepContext, assumptions: Sequence[str]) -> list[Part]:
     listing = "".join(f"\n- {each}" for each in assumptions)
-    return [
-        Part(shared, cache=True),
-        *([Part(f"Assumptions:{_without_results(context, listing)}")] if listing else []),
-    ]
+    return [Part(f"Assumptions:{_without_results(context, listing)}")] if listing else []
 
 
 def _without_results(context: StepContext, text: str) -> str:
@@ -107,15 +117,21 @@ async def source_parts(
     if not requirements:
         return []
     document = await context.document()
-    pictured = [
-        block
-        for block in cited_blocks(document, requirements)
-        if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
-    ]
+    pictured = pictured_blocks(document, requirements, all_crops=all_crops)
     return [
         *passage_parts(document, requirements),
         *await crops_of(context.job, pictured, CROP),
         Part(f"# Requirements\n\n{_without_results(context, requirement_lines(requirements))}"),
+    ]
+
+
+def pictured_blocks(
+    document: Document, requirements: Sequence[Requirement], *, all_crops: bool
+) -> list[Block]:
+    return [
+        block
+        for block in cited_blocks(document, requirements)
+        if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
     ]
 
 

@@ -143,7 +143,6 @@ async def _prompt(
         formulas={block.text for block in cited if block.kind in FORMULAS},
         symbols={id: dict.fromkeys(m.location.symbol for m in each) for id, each in marks.items()},
         signatures={name: fenced(text, "python") for name, text in signatures.items()},
-        libraries=context.plan.project.dependencies,
     )
     pictured = [block for block in cited if block.kind in FORMULAS or block.doubtful]
     return Prompt(

@@ -33,11 +33,7 @@ async def write_code(context: StepContext) -> StepDone:
     if context.start:
         return await edit_code(context)
     module, requirements = context.module, context.plan.requirements
-    own = [
-        *briefing.further_docstring_parts(context),
-        *await briefing.snippet_parts(context, requirements),
-        *_quick_run_parts(context),
-    ]
+    own = [*await briefing.snippet_parts(context, requirements), *_quick_run_parts(context)]
     task = PROMPTS.render("write_task", module=module)
     prompt = await authoring_prompt(context, "write", own, task)
 
