@@ -3,8 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from difflib import get_close_matches
-from itertools import pairwise, takewhile
+from itertools import pairwise
 
 from paperlathe.tables.numbers import is_numeric
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
@@ -16,7 +15,7 @@ from paperlathe_ingest.pdf.tables.fragments import (
     by_baseline,
     join_across,
 )
-from paperlathe_ingest.pdf.tables.head_lines import MAX_UNRULED_LINES, count_head_lines
+from paperlathe_ingest.pdf.tables.new_heads import find_new_heads, is_labelled
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
 CONTINUED = re.compile(
@@ -29,18 +28,6 @@ LETTER = re.compile(r"\([a-h]\)")
 FEWEST_REMARK_WORDS = 10
 NOTE_INSET = 2
 """In ems: a note starts this close to the table's left edge, and a cell further in."""
-LABEL_SHARE = 0.15
-"""A line that starts within this share of the table's width starts among the labels."""
-NEW_HEADS_STEP = 1.6
-"""In ems: new heads are further than this under a row, and the second lines of its cells closer."""
-MOST_NAMED = 0.7
-"""A line of heads has a text for this share of the numbers in a row, at least."""
-FEWEST_SAME_HEADS = 3
-"""So many texts that were all heads before are heads again, whatever stands before them."""
-ANSWERS = {"yes", "no", "true", "false"}
-"""A row that holds one of these is a row of settings, and not of new heads."""
-MISSPELT = 0.85
-"""A head that shares so many of its letters with an earlier one is that one."""
 FEWEST_SENTENCE_WORDS = 6
 LOWER_SHARE = 0.3
 """More of a sentence's words than this start in lower case, and fewer of a row's."""
@@ -157,106 +144,17 @@ def _by_titles(lines: list[TextRow], ruling: Ruling) -> list[Part]:
 
 
 def _by_heads(lines: list[TextRow], ruling: Ruling) -> Iterator[list[TextRow]]:
-    """A second row of heads under a rule, or under white space, starts a table of its own."""
-    table = around(cell for line in lines for cell in line.cells)
-    count = count_head_lines([line.cells for line in lines], ruling)
-    known = {cell.plain.lower() for line in lines[:count] for cell in line.cells}
-    stubs = {line.cells[0].plain.lower() for line in lines[:count] if _is_labelled(line, table)}
-    for at in range(count + 1, len(lines) - 1):
-        # The last row's label may have a second line.
-        last = lines[at - 2 if len(lines[at - 1].cells) == 1 else at - 1]
-        ruled = ruling.crosses(lines[at - 1].base, lines[at].base, table)
-        if ruled:
-            last = lines[at - 1]
-        if not any(cell.is_value for cell in last.cells[1:]):
-            continue
-        rest = [line.cells for line in lines[at:]]
-        if {cell.plain.lower() for cell in rest[0][1:]} & (ANSWERS - known):
-            continue
-        names = list(takewhile(lambda line: not any(c.is_value for c in line[1:]), rest))
-        is_new = _heads_again(names, rest[len(names) :], ruling, known, stubs)
-        if not is_new and (ruled or _is_set_off(lines[at - 1 : at + 3], ruling, table)):
-            depth = count_head_lines(rest, ruling)
-            heads, body = rest[:depth], rest[depth:]
-            is_new = len(heads) <= MAX_UNRULED_LINES and _are_heads(heads, body, known, stubs)
-        if is_new:
-            yield lines[:at]
-            yield from _by_heads(lines[at:], ruling)
-            return
+    while at := find_new_heads([line.cells for line in lines], ruling):
+        yield lines[:at]
+        lines = lines[at:]
     yield lines
-
-
-def _heads_again(
-    names: Sequence[Row], body: Sequence[Row], ruling: Ruling, known: set[str], stubs: set[str]
-) -> bool:
-    """Whether lines of words between rows of numbers are heads, though nothing sets them off from
-    the row above: they name the columns as before, or have no label and stand on a rule."""
-    if not body or not 0 < len(names) <= MAX_UNRULED_LINES:
-        return False
-    values = [cell for cell in body[0][1:] if cell.is_value]
-    fullest = max(names, key=len)
-    over = [cell for cell in fullest if values and cell.x1 > values[0].x0 - cell.size]
-    opening = names[0][0]
-    if len(names[0]) == 1 and opening.x_gap(body[0][0]) < 0 and not opening.plain[0].isupper():
-        return False
-    if len(over) < max(2, MOST_NAMED * len(values)) or any(c.plain[0] in "([" for c in over):
-        return False
-    if not all(any(map(str.isalpha, cell.plain)) for cell in over):
-        return False
-    labels = [line[0] for line in names if len(line) > 1 and line[0].x_gap(body[0][0]) < 0]
-    if any(label.plain.lower() not in stubs for label in labels) or body[0][0].is_decimal:
-        return False
-    if all(cell.plain.lower() in known for cell in over):
-        return True
-    return not labels and ruling.crosses(fullest[0].base, body[0][0].base, around(values))
-
-
-def _is_labelled(line: TextRow, table: Box) -> bool:
-    return line.cells[0].x0 - table.x0 < LABEL_SHARE * table.width
-
-
-def _is_set_off(lines: Sequence[TextRow], ruling: Ruling, table: Box) -> bool:
-    """Whether the second line is words with white space over them and a rule soon under them."""
-    above, line, *_ = lines
-    spaced = line.base - above.base > NEW_HEADS_STEP * ruling.size
-    worded = len(line.cells) > 1 and not any(cell.opens_with_number for cell in line.cells)
-    return spaced and worded and ruling.crosses(line.base, lines[-1].base, table)
-
-
-def _are_heads(heads: Sequence[Row], body: Sequence[Row], known: set[str], stubs: set[str]) -> bool:
-    """Words over columns of numbers, with no label of their own or one that was a head before."""
-    if not heads or not body or (heads[1:] and any(cell.is_decimal for cell in heads[0][1:])):
-        return False
-    names, numbers = max(heads, key=len), max(body[:3], key=len)
-    values = [cell for cell in numbers[1:] if cell.is_value]
-    if not values or len(names) < max(2, MOST_NAMED * len(values)):
-        return False
-    # A word from the middle of a row's label may have been in the heads by chance.
-    opening = heads[:1] if any(cell.is_decimal for cell in names) else heads
-    stub = any(line[0].plain.lower() in stubs and not line[0].is_value for line in opening)
-    again = sum(cell.plain.lower() in known for cell in names)
-    new = [cell for cell in names[1:] if cell.plain.lower() not in known]
-    misspelt = len(new) == 1 and not any(cell.is_value for cell in names)
-    misspelt = misspelt and bool(get_close_matches(new[0].plain.lower(), known, 1, MISSPELT))
-    renamed = len(names) > FEWEST_SAME_HEADS and (not new or misspelt)
-    if again == len(names) or renamed or stub:
-        return True
-    if any(cell.is_value or (cell.is_spread and cell.is_decimal) for cell in names):
-        return False
-    label = (
-        names[0]
-        if names[0].x1 < values[0].x0 - names[0].size and len(names) > len(values)
-        else None
-    )
-    bold = all(cell.face.bold for cell in names)
-    return label is None or label.plain.lower() in known or bold or 2 * again > len(names)
 
 
 def _take_remark(part: Part) -> None:
     """Sentences or a bracketed unit over the top rule are about the table, and head no column."""
     table = around(cell for line in part.lines for cell in line.cells)
     for at, (line, after) in enumerate(pairwise(part.lines[:-1]), 1):
-        inset = not _is_labelled(line, table)
+        inset = not is_labelled(line.cells, table)
         unit = at == 1 and line.plain[0] + line.plain[-1] == "()" and len(after.cells) > 1
         unit = unit and not part.ruling.between(line.base - 2 * part.ruling.size, line.base)
         short = inset or len(part.lines[0].groups[0]) < FEWEST_REMARK_WORDS
