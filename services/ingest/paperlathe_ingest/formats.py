@@ -9,7 +9,9 @@ from paperlathe.errors import InputError
 from paperlathe.text import decode, is_binary
 from paperlathe_ingest.reading import Reading
 
-Format = Literal["pdf", "archive", "legacy", "image", "html", "jats", "latex", "markdown", "binary"]
+Format = Literal[
+    "pdf", "archive", "legacy", "image", "html", "jats", "latex", "mathpix", "markdown", "binary"
+]
 
 MB = 1 << 20
 LIGHT_BYTES = 32 << 10
@@ -33,6 +35,8 @@ _LATEX = re.compile(
     r"^[ \t]*\\(?:document(?:class|style)|begin\{(?:document|abstract)\}|(?:sub)*section\*?\{)",
     re.M,
 )
+_MATHPIX = re.compile(r"^(?:!\[.*\]\(|```$|\\(?:sub)*section\*\{\d[\d.]* )", re.M)
+"""What LaTeX lacks: Markdown's images and fences, and headings whose numbers are typed."""
 
 
 @dataclass(frozen=True)
@@ -60,11 +64,9 @@ def sniff(data: bytes) -> Format:
         if whole or (not marked_down and re.search(r"</(p|div|h\d|table)>", text, re.I)):
             return "html"
     latex = _LATEX.search(text)
-    return (
-        "latex"
-        if latex and not (marked_down and marked_down.start() < latex.start())
-        else "markdown"
-    )
+    if not latex or (marked_down and marked_down.start() < latex.start()):
+        return "markdown"
+    return "mathpix" if _MATHPIX.search(text) and "\\begin{document}" not in text else "latex"
 
 
 def read_light(data: bytes) -> Reading | None:

@@ -40,25 +40,36 @@ def read_markdown(text: str) -> Reading:
     text = text.replace("\f", "\n\n").replace("\0", "")
     # Text that was copied from a web page has no-break spaces, even after `#` and `-`.
     text = text.replace("\xa0", " ")
-    text = _SPACED_NUMBER.sub(lambda found: f"{found[1]}{found[2].replace(' ', '')}}}", text)
+    text = without_spaces_in_numbers(text)
     if front := _FRONT_MATTER.match(text):
         blocks += _front_matter(front[1])
         text = text[front.end() :]
-    lines = text.split("\n")
-    tokens = _parser().parse(text)
-    plain = all(token.type != "heading_open" for token in tokens)
-    for at, token in enumerate(tokens):
-        if token.level == 0 and token.map:
-            source = "\n".join(line.rstrip() for line in lines[slice(*token.map)]).strip("\n")
-            if plain and (heading := plain_heading(source)):
-                blocks.append(heading)
-            else:
-                blocks += _blocks(token, tokens[at + 1 : at + 2], source)
+    body = markdown_blocks(text, plain_headings=False)
+    if plain := all(block.kind != "heading" for block in body):
+        body = markdown_blocks(text, plain_headings=True)
+    blocks += body
     titles = [block.text for block in blocks if block.kind == "title"]
     blocks = [block for block in blocks if block.kind != "heading" or block.text not in titles]
     if plain and not titles and _opens_with_title(blocks):
         blocks[0] = Block(kind="title", text=blocks[0].text)
     return Reading(organise(blocks))
+
+
+def markdown_blocks(text: str, *, plain_headings: bool) -> list[Block]:
+    """With `plain_headings`, a line such as "2. Method" is a heading."""
+    blocks, lines, tokens = [], text.split("\n"), _parser().parse(text)
+    for at, token in enumerate(tokens):
+        if token.level == 0 and token.map:
+            source = "\n".join(line.rstrip() for line in lines[slice(*token.map)]).strip("\n")
+            if plain_headings and (heading := plain_heading(source)):
+                blocks.append(heading)
+            else:
+                blocks += _blocks(token, tokens[at + 1 : at + 2], source)
+    return blocks
+
+
+def without_spaces_in_numbers(text: str) -> str:
+    return _SPACED_NUMBER.sub(lambda found: f"{found[1]}{found[2].replace(' ', '')}}}", text)
 
 
 @cache

@@ -62,6 +62,10 @@ class Readers:
                 from paperlathe_ingest.latex import read_latex
 
                 return read_latex({"main.tex": data}, "main.tex")
+            case "mathpix":
+                from paperlathe_ingest.mathpix import read_mathpix
+
+                return read_mathpix(decode(data))
             case "markdown":
                 from paperlathe_ingest.markdown import read_markdown
 
