@@ -1,3 +1,6 @@
+import pytest
+
+from paperlathe.errors import BadReply
 from paperlathe_planner.claims import DraftClaim, claim_in_table
 from paperlathe_planner.grounding import Draft, Grounding
 from tests.support.sources import read
@@ -37,3 +40,16 @@ def test_a_corrected_headline_stays_first(tmp_path):
     grounding.take(draft(Forest=0.78, Tree=0.79))
     grounding.take(draft(Forest=0.87))
     assert [claim.id for claim in grounding.kept.claims] == ["Forest", "Tree"]
+
+
+def test_each_result_in_a_cell_of_several_can_be_claimed_but_no_spread(tmp_path):
+    table = "| Method | Best / mean |\n| --- | --- |\n| Tree | 79.5 / 78.25 |\n| Oak | 60.1 ± 0.4 |"
+    blocks = read(table, tmp_path)[0].blocks
+
+    def claim(row, value):
+        return claim_in_table(DraftClaim(text="", row=[row], value=value), blocks)
+
+    assert [claim("Tree", value).printed for value in (79.5, 78.25)] == ["79.5", "78.25"]
+    for row, value in [("Oak", 0.4), ("Oak", 78.25)]:
+        with pytest.raises(BadReply, match="does not have"):
+            claim(row, value)

@@ -13,6 +13,7 @@ from paperlathe.errors import BadReply
 from paperlathe.plan import Claim, Passage, TableCell
 from paperlathe.retrieval.quotes import restore_backslashes
 from paperlathe.retrieval.values import printed_digits
+from paperlathe.tables.numbers import read_number
 
 SAME_NAME = 85
 """Out of 100. A model copies a head without its markup, or a label without its citation."""
@@ -92,9 +93,7 @@ def _cell_of(draft: DraftClaim, table: Block) -> Cell:
     heads = [head for head in draft.column.split(" / ") if head.strip()]
     named = table.find_cells(heads=heads, labels=draft.row)
     cells = [cell for grid in table.grids for cell in grid.cells if cell.role == "data"]
-    equal = [
-        cell for cell in cells if cell.value is not None and math.isclose(cell.value, draft.value)
-    ]
+    equal = [c for c in cells if any(math.isclose(each, draft.value) for each in _values(c))]
     found = [cell for cell in equal if cell in named]
     if not named:
         found = [c for c in equal if _resembles(heads, c.heads) and _resembles(draft.row, c.labels)]
@@ -108,6 +107,13 @@ def _cell_of(draft: DraftClaim, table: Block) -> Cell:
         f"{draft.text!r}: {table.label or 'the table'} does not have {draft.value:.12g} in that "
         f"column and row.{there} {f'It stands at: {places}.' if places else 'No cell has it.'}"
     )
+
+
+def _values(cell: Cell) -> list[float]:
+    """A cell such as `38.6 / 17.0` has a result of each of several measures."""
+    if cell.value is not None:
+        return [cell.value]
+    return [number.value for number in map(read_number, cell.text.split("/")) if number]
 
 
 def _resembles(names: Sequence[str], path: Sequence[str]) -> bool:
