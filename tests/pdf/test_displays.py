@@ -21,7 +21,7 @@ def prime_then_subscript(f):
 
 def two_superscripts(f):
     f.put("u").put("+", "tiro", size=7, up=3.6).put("T", size=7, up=5)
-    return "u^{+T}"
+    return "{u^{+}}^T"
 
 
 def nested_script_hardly_smaller(f):

@@ -6,6 +6,7 @@ from itertools import product
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line
+from paperlathe_ingest.pdf.maths.linear import SMALLER
 from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
 
 UNDERLINE = 0.25
@@ -15,6 +16,8 @@ RAISED, LOWERED = 0.08, 0.16
 and IEEE's is below it."""
 CORNER = 0.6
 """In points, since a rule is as thick in any type: sides of a frame that are this close meet."""
+NOTE_LINE = 20
+"""In ems: a full line of a footnote is wider, and no script in a denominator is."""
 DASH = 5
 """In points, as they are in any type: a broken rule's dashes and gaps are shorter than this."""
 FEWEST_DASHES = 10
@@ -121,12 +124,18 @@ def _is_underlined(run: Line, rule: Box) -> bool:
     return words and rule.y - run.base < UNDERLINE * run.size
 
 
+def _parts_text_from_notes(over: list[Line], under: list[Line]) -> bool:
+    """Both parts of a fraction have one size, and the notes under a column's rule are smaller."""
+    text, note = (max(side, key=lambda run: run.width) for side in (over, under))
+    return note.size < SMALLER * text.size and note.width > NOTE_LINE * note.size
+
+
 def _is_fraction(rule: Box, over: list[Line], under: list[Line], inner: list[Box]) -> bool:
     sides = [[run for run in side if rule.spans(run, 1.5)] for side in (over, under)]
     if not all(sides):
         return False
     size = max(run.size for side in sides for run in side)
-    if all(_is_underlined(run, rule) for run in sides[0]):
+    if all(_is_underlined(run, rule) for run in sides[0]) or _parts_text_from_notes(*sides):
         return False
     boxes = [around(side) for side in sides]
     boxes = [

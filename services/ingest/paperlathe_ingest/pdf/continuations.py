@@ -30,6 +30,8 @@ SAME_SCANNED_SIZE = 0.16
 """As `SAME_SIZE`, between two pages of a scan, whose sizes are each estimated on their own."""
 INDENT = 0.6
 """In ems: less than the first line of a paragraph is indented, more than a margin wanders."""
+FIRST_INDENT = 2.2
+"""In ems: a paragraph's first line is indented by less, and the labels of a drawing by more."""
 DEEPEST_INDENT = 5
 """In ems: a list within a list starts no further in. Centred labels and titles do."""
 CENTRED = 2.2
@@ -158,7 +160,7 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
         return False
     ended = _ends_sentence(last, line)
     short = is_short(last, line, [*start.lines[-3:], *rest.lines[:3]])
-    if not _same_type(last, line) or not _is_text(rest):
+    if not _same_type(last, line) or not (_is_text(rest) or _takes_up(start, line)):
         return False
     if ENUMERATOR.match(line.plain) and (ended or short):
         return False
@@ -177,6 +179,12 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
     level = _inset(line) - _inset(last) < INDENT
     full = line.width > 0.8 * line.column.width
     return flush and level and full and not (short or line.lead) and line.italic == last.italic
+
+
+def _takes_up(start: Paragraph, line: TextLine) -> bool:
+    """A small letter at the indent of a line that broke off, however few or set in the words."""
+    level = abs(_inset(line) - _inset(start.last)) < FIRST_INDENT
+    return level and _starts_mid_sentence(line) and not line.spread and _breaks_off(start, line)
 
 
 def _start_of_note(rest: Paragraph, before: list[Part]) -> Paragraph | None:
@@ -230,10 +238,10 @@ def _is_prose(part: Paragraph) -> bool:
 
 
 def _is_heading(part: Paragraph, body: TextLine) -> bool:
-    """The last thing above the text, in type that is no smaller."""
+    """The last thing above the text, in type that is no smaller, unless it is an address."""
     line = part.last
     above = _is_below(body, line) and body.base - line.base < 3 * body.size
-    return above and line.size > (1 - SAME_SIZE) * body.size
+    return above and line.size > (1 - SAME_SIZE) * body.size and "@" not in line.plain
 
 
 def _goes_on_in(part: Part, line: TextLine) -> bool:

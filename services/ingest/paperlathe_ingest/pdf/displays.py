@@ -16,7 +16,7 @@ from paperlathe_ingest.pdf.maths.symbols import (
     PIECES,
     RELATIONS,
 )
-from paperlathe_ingest.pdf.rows import Row
+from paperlathe_ingest.pdf.rows import FEW_WORDS, Row
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.survey import Typography
 
@@ -44,8 +44,12 @@ MARGIN_NUMBER, PUSHED_NUMBER = 4, 0.8
 formula, which is more than a space."""
 NUMBER_DROP = 1.3
 """In ems of white: a number on a line of its own is closer than this to its display."""
+LEADER = 7
+"""In glyphs: an ellipsis, a full stop and the brackets of a number are fewer."""
 FEWEST_GLYPHS = 4
 """Fewer, in small type, are a script or a limit that strayed from its line."""
+NEXT_LINE = 1.1
+"""In lines of the text: a paragraph's next line is closer than this, and a display is not."""
 SET_IN = 1.5
 """In ems: a display has more white at both ends, and a line of a paragraph has not."""
 
@@ -55,12 +59,15 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     rows = [row_of(line, column) for line in lines]
     for index, row in enumerate(rows):
         row.display = _is_display(row, lines[index - 1] if index else None, column, typography)
+    for above, row in pairwise(rows):
+        row.in_prose = not above.display and _wraps(above, row.line, column, typography)
     for row, below in pairwise(rows):
         # A display that fills its line has its number on the next, and is prose in all else.
         numbered = below.display and not below.body and _is_related(row.line)
         row.display |= numbered and below.line.y_gap(row.line) < NUMBER_DROP * typography.size
         # A display at the margin may break before its first relation.
-        goes_on = below.display and below.line.glyphs[0].text == "=" and not row.words
+        goes_on = below.display and below.line.glyphs[0].text in RELATIONS and not row.in_prose
+        goes_on &= not row.words or _is_bare_formula(row)
         row.display |= goes_on and below.line.y_gap(row.line) < NEXT_DISPLAY * typography.size
     _spread(rows, column, typography)
     flow: list[Line | Piece] = []
@@ -84,10 +91,27 @@ def resembles_display(line: Line, column: Column) -> bool:
     if not set_in and not (line.glyphs[-1].text in ")）" and spare < SET_IN * line.size):
         return False
     row = row_of(line, column)
-    if row.label:
+    if row.label or _ends_in_number(line, column):
         return True
     named = NAMING.match(line.plain) is not None and not CONNECTIVE.match(line.plain)
     return set_in and (named or (_is_related(line) and row.wordiness < 0.5))
+
+
+def _ends_in_number(line: Line, column: Column) -> bool:
+    """Whether it is set in, and ends in a number that stands further off than its words do."""
+    groups = split_at_gaps(line.glyphs, PUSHED_NUMBER * line.size)
+    last = "".join(glyph.text for glyph in groups[-1])
+    set_in = line.x0 - column.left > PARAGRAPH_INDENT * line.size
+    return set_in and len(groups) == 2 and bool(NUMBER.fullmatch(last))
+
+
+def _wraps(above: Row, line: Line, column: Column, typography: Typography) -> bool:
+    """Whether the line is the next of a paragraph, however few words it has."""
+    slack = NUMBER_GAP * line.size
+    full = column.right - above.line.x1 < slack and above.wordiness > FEW_WORDS
+    close = line.base - above.line.base < NEXT_LINE * typography.pitch
+    ended = above.line.plain.endswith((":", "."))
+    return full and close and not ended and line.x0 - column.left < slack
 
 
 def _is_related(line: Line) -> bool:
@@ -104,7 +128,10 @@ def _led_row(line: Line) -> Row | None:
     if not match or not match.start():
         return None
     body = line.part(line.glyphs[: match.start()])
-    return Row(line, body, match[1]) if _is_related(body) else None
+    leader = line.glyphs[match.start() :]
+    # An ellipsis that ends the formula stands far from the number.
+    ellipsis = len(leader) - len(match[1]) < LEADER and line.part(leader).widest_gap > line.size
+    return Row(line, body, match[1]) if _is_related(body) and not ellipsis else None
 
 
 def row_of(line: Line, column: Column) -> Row:
@@ -125,7 +152,7 @@ def row_of(line: Line, column: Column) -> Row:
         gap = body.x_gap(around(groups[at])) / line.size if body else 9
         # In a word processor, authors push the number along with spaces or tabs.
         if margin > MARGIN_NUMBER * line.size and not (
-            body and _is_related(body) and gap > PUSHED_NUMBER
+            body and gap > PUSHED_NUMBER and (_is_related(body) or _is_bare_formula(row))
         ):
             continue
         # At the left, `(1)` may open an item of a list, but `(4.1)` does not.
@@ -134,6 +161,10 @@ def row_of(line: Line, column: Column) -> Row:
         if gap > FAR_NUMBER or pushed or (numbers_formula and row.words < 0.3 * len(rest)):
             return row
     return Row(line, line, None)
+
+
+def _is_bare_formula(row: Row) -> bool:
+    return row.body is not None and row.wordiness < FEW_WORDS and _has_maths(row.body)
 
 
 def _has_maths(line: Line) -> bool:
@@ -221,7 +252,7 @@ def _spread(rows: list[Row], column: Column, typography: Typography) -> None:
     while waiting:
         index = waiting.pop()
         for other in (index - 1, index + 1):
-            if 0 <= other < len(rows) and not rows[other].display:
+            if 0 <= other < len(rows) and not rows[other].display and not rows[other].in_prose:
                 near = [r.line for r in rows[max(other - 6, 0) : other + 7] if r.display]
                 if _belongs(rows[other], near, column, typography.size):
                     rows[other].display = True

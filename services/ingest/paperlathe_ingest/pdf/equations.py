@@ -23,7 +23,7 @@ from paperlathe_ingest.pdf.maths.linear import SCRIPT, anchor_of
 from paperlathe_ingest.pdf.maths.proofs import misplaced, parted
 from paperlathe_ingest.pdf.maths.symbols import BINARY, RELATIONS, symbol_latex
 from paperlathe_ingest.pdf.maths.terms import parse
-from paperlathe_ingest.pdf.rows import Row
+from paperlathe_ingest.pdf.rows import FEW_WORDS, Row
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.surroundings import surrounding_doubts
 
@@ -35,7 +35,10 @@ SENTENCE_LETTERS = 25
 """A row with more letters than this in ordinary words says more than a formula's remark does."""
 PARAGRAPH_LETTERS = 150
 """So many letters in ordinary words, and little else, are a paragraph that is set in."""
+LONE_WORD = re.compile(r"(^| )[A-Za-z]{2,}[ :,]")
 NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|We|The|i\.e\.)\W")
+LONGEST_LIMIT = 30
+"""In glyphs: more in small type are a display that was shrunk to fit, and no stray script."""
 ALIGNED = 0.03
 """In ems: signs that were aligned start closer than this, and others seldom do by chance."""
 OVERLINE = 0.45
@@ -120,24 +123,36 @@ def _layout_doubts(
     """Signs that the display took too few lines, or too many."""
     area = around(row.line for row in group)
     glyphs = [glyph for row in group if row.body for glyph in row.body.glyphs]
-    if len(glyphs) < 3 or all(glyph.size < SCRIPT * size for glyph in glyphs if not glyph.floats):
-        yield "only a fragment", area
+    small = all(glyph.size < SCRIPT * size for glyph in glyphs if not glyph.floats)
     operates = any(g.text in RELATIONS or g.text in BINARY or g.floats for g in glyphs)
-    if not operates and not any(row.label or row.line.rules for row in group):
+    if len(glyphs) < 3 or (small and len(glyphs) < LONGEST_LIMIT):
+        yield "only a fragment", area
+    listed = sum(g.text == "," for g in glyphs) > 1 and all(r.wordiness < FEW_WORDS for r in group)
+    if not operates and not listed and not any(row.label or row.line.rules for row in group):
         yield "neither a number nor an operator", area
+    braces = [glyph for glyph in glyphs if glyph.floats and glyph.text in "{⎧⎨⎩"]
     for row in group:
         at_margin = row.line.x0 - column.left < 0.5 * size and not row.label
         wordy = row.words > SENTENCE_LETTERS and row.wordiness > (0.5 if at_margin else 0.8)
         outer = row is group[0] or row is group[-1]
         remark = outer and NARRATION.match(row.line.plain) and not _is_aligned(row, group)
-        if (wordy or remark) and row.line.size > SCRIPT * size:
+        remark = remark and row.line.x0 - column.left < PARAGRAPH_INDENT * size
+        case = any(brace.y0 < row.line.y < brace.y1 for brace in braces)
+        if ((wordy and not case) or remark) and row.line.size > SCRIPT * size:
             yield "prose in it", row.line
     for row in neighbours:
         set_in = (
             row.line.x0 - column.left > PARAGRAPH_INDENT * size or row.line.size < SCRIPT * size
         )
-        if set_in and row.wordiness < 0.5 and row.line.y_gap(area) < NEXT_ROW * size:
+        loose = row.wordiness < 0.5 if set_in else _is_formula_at_margin(row)
+        if loose and row.line.y_gap(area) < NEXT_ROW * size:
             yield "a row of it that went to another block", area
+
+
+def _is_formula_at_margin(row: Row) -> bool:
+    related = any(glyph.text in RELATIONS for glyph in row.line.glyphs)
+    narrates = NARRATION.match(row.line.plain) or LONE_WORD.search(row.line.plain)
+    return related and row.wordiness < FEW_WORDS and not (row.in_prose or narrates)
 
 
 def _is_aligned(row: Row, group: list[Row]) -> bool:

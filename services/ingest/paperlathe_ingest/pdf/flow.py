@@ -13,11 +13,17 @@ from paperlathe_ingest.pdf.displays import lift_displays, resembles_display
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
-from paperlathe_ingest.pdf.gutters import confine_overruns, join_loose_lines, part_at_gutters
+from paperlathe_ingest.pdf.gutters import (
+    confine_overruns,
+    is_justified,
+    join_loose_lines,
+    part_at_gutters,
+)
 from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.inline import escape, line_text
 from paperlathe_ingest.pdf.lines import WORD_SPACE, Line, rows_of
 from paperlathe_ingest.pdf.listings import code_text, is_mono
+from paperlathe_ingest.pdf.margins import lift_margin
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.omissions import lift_omitted_displays
 from paperlathe_ingest.pdf.phrases import Phrased
@@ -65,6 +71,7 @@ def read_flow(
     lift_floats(sheet)
     if phrased.ink.scanned:
         lift_omitted_displays(sheet, content())
+    margin = lift_margin(sheet)
     flow: list[TextLine | Piece] = []
     for column, items in in_reading_order([*sheet.phrases, *sheet.pieces], sheet.columns):
         rows = rows_of(item for item in items if isinstance(item, Line))
@@ -74,6 +81,9 @@ def read_flow(
             body.insert(next((i for i, b in enumerate(body) if b.y > piece.y), len(body)), piece)
         flow += [_describe(b, column, page) if isinstance(b, Line) else b for b in body]
         flow += [_describe(row, column, page, note=True) for row in rows[start:]]
+    if margin:
+        side = Column(around(margin).x0, around(margin).x1)
+        flow += [_describe(row, side, page, note=True) for row in rows_of(margin)]
     return flow
 
 
@@ -105,7 +115,8 @@ def _describe(line: Line, column: Column, page: int, note: bool = False) -> Text
     lead = list(takewhile(lambda glyph: glyph.face.bold and not glyph.face.maths, line.glyphs))
     word = split_at_gaps(line.glyphs, WORD_SPACE * line.size)[0]
     widest = line.widest_gap
-    groups = split_at_gaps(line.glyphs, 1.3 * line.size) if widest > line.size else []
+    gapped = widest > line.size and not is_justified(line, column)
+    groups = split_at_gaps(line.glyphs, 1.3 * line.size) if gapped else []
     faces = Counter(glyph.face for glyph in letters)
     families: Counter[str] = Counter()
     for face, count in faces.items():

@@ -22,7 +22,7 @@ class Face(NamedTuple):
 
 
 MATHS_FONTS = {
-    "extension": r"cmex|mathextension|[tp]xex|mtex|mt2ex|euex|blex$|esint|yhcmex|math-?ex|mathex",
+    "extension": r"cmex|[tp]xex|mtex(?!tra)|mt2ex|euex|blex$|esint|math-?ex",
     "mathbb": r"msbm|[tp]x(b?sy[bm])|bbold|dsrom|dsss|^bbm|blackboard|mathbb",
     "mathfrak": r"euf[mb]|frak",
     "mathcal": r"rsfs|eus[mb]\d|cmb?sy|mathsymbol|[tp]xb?sy(?![ac])|mt2?sy|mathcal|mathscr",

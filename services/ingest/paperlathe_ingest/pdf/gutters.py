@@ -104,12 +104,12 @@ def join_loose_lines(phrases: Sequence[Line], columns: Sequence[Column]) -> list
     joined: dict[Line, Line] = {}
     for column in columns:
         for level in levels_of(p for p in phrases if column_of(p, columns) == column):
-            if len(level) > 2 and _is_justified(line := join_lines(level), column):
+            if len(level) > 2 and is_justified(line := join_lines(level), column):
                 joined |= dict.fromkeys(level, line)
     return list(dict.fromkeys(joined.get(phrase, phrase) for phrase in phrases))
 
 
-def _is_justified(line: Line, column: Column) -> bool:
+def is_justified(line: Line, column: Column) -> bool:
     size = line.size
     if abs(line.x1 - column.right) > FLUSH * size or line.x0 - column.left > LOOSEST * size:
         return False

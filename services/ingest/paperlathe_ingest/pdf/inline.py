@@ -30,7 +30,7 @@ def escape(text: str) -> str:
 def line_text(line: Line, *, verbatim: bool = False) -> str:
     """`verbatim` is for fenced blocks, where nothing needs escaping."""
     protect = str if verbatim else escape
-    line = _with_accents(line)
+    line = _with_apostrophes(_with_accents(line))
     if _is_plain(line):
         return protect(line.plain)
     atoms = _join_italic_words(read_line(line.glyphs, line.rules))
@@ -90,6 +90,18 @@ def _with_accents(line: Line) -> Line:
             glyphs[glyphs.index(letter)] = combine("", [letter], letter, text)
             glyphs.remove(accent)
     return line if len(glyphs) == len(line.glyphs) else line.part(glyphs)
+
+
+def _with_apostrophes(line: Line) -> Line:
+    """Typesetters put a prime for the apostrophe in "Euler's", where no variable has one."""
+    if "′s" not in line.plain:
+        return line
+    glyphs = list(line.glyphs)
+    for match in re.finditer(r"(?<=[A-Za-z][a-z]{2})′s", "".join(g.text[0] for g in glyphs)):
+        letter, prime = glyphs[match.start() - 1 : match.start() + 1]
+        if not letter.face.maths and not letter.face.italic:
+            glyphs[match.start()] = combine("", [prime], letter, "’")
+    return line.part(glyphs)
 
 
 def _is_italic_letter(atom: Atom) -> bool:

@@ -5,7 +5,9 @@ named for its place in the font: `C20` is the 20th, and the sign in the place of
 """
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from string import ascii_letters
+from typing import Any, NamedTuple
 
 from fontTools import agl
 
@@ -107,31 +109,75 @@ PI_GREEK = dict(zip(CAPITALS[:24], GREEK_CAPITALS, strict=True)) | dict(
 )
 PI_OPERATORS = dict(zip("1234567#$", "+−×÷=±∓≤≥", strict=True))
 # The glyphs of mathabx are named for what a text font has in their places.
-MATHABX = {
-    "tex-matha": name_table("""
-        grave + acute − circumflex × dieresis · hungarumlaut ∘ ring ∗ breve ± quotedblleft =
-        quotedblright ≡ quotedblbase ∼ guillemotleft ≈ perthousand ≠ abreve < aogonek > dcaron ≤
-        ecaron ≥ Abreve ⊂ Dcaron ⊆ Eth ← Ntilde → p ( q ) r [ s ] t { u } x ⟨ y ⟩ braceleft /
-        bar | braceright ‖ z ∖ one ′ eight ∞ nine ∝ at ∀ B ∂ D ∃ H ∅ J ⊤ K ⊥ P ∈ R ∉ X ∩ Y ∪
-        quoteleft ⊕ b ⊗ d ⊙ question √
-    """),
-    "tex-mathx": name_table("""
-        rcaron ∑ ydieresis ∑ sacute ∏ zacute ∏ scedilla ∫ zdotaccent ∫ grave ( breve ) acute (
-        macron ) circumflex ( dotaccent ) tilde ( cedilla ) quotedblleft [ perthousand ]
-        quotedblright [ dotlessi ] quotedblbase [ dotlessj ] guillemotleft [ ff ] exclam {
-        parenright } quotedbl { asterisk } numbersign { plus } caron | guilsinglright ‖ a √ b √ c √
-        d √ p ˆ r ˜ s ¯
-    """),
-}
+MATHABX_SIGNS = name_table("""
+    grave + acute − circumflex × dieresis · hungarumlaut ∘ ring ∗ breve ± quotedblleft =
+    quotedblright ≡ quotedblbase ∼ guillemotleft ≈ perthousand ≠ abreve < aogonek > dcaron ≤
+    ecaron ≥ Abreve ⊂ Dcaron ⊆ Eth ← Ntilde → p ( q ) r [ s ] t { u } x ⟨ y ⟩ braceleft /
+    bar | braceright ‖ z ∖ one ′ eight ∞ nine ∝ at ∀ B ∂ D ∃ H ∅ J ⊤ K ⊥ P ∈ R ∉ X ∩ Y ∪
+    quoteleft ⊕ b ⊗ d ⊙ question √
+""")
+MATHABX_EXTENSION = name_table("""
+    rcaron ∑ ydieresis ∑ sacute ∏ zacute ∏ scedilla ∫ zdotaccent ∫ grave ( breve ) acute (
+    macron ) circumflex ( dotaccent ) tilde ( cedilla ) quotedblleft [ perthousand ]
+    quotedblright [ dotlessi ] quotedblbase [ dotlessj ] guillemotleft [ ff ] exclam {
+    parenright } quotedbl { asterisk } numbersign { plus } caron | guilsinglright ‖ a √ b √ c √
+    d √ p ˆ r ˜ s ¯
+""")
 # So are some of MathTime Pro's.
 MATHTIME_LETTERS = name_table("""
     ogonek α caron β dotlessi δ quotedbl ε quotesingle φ ring Φ breve Π OE [
 """)
-# The ticks and crosses of bbding are named for their places.
-BBDING = name_table("enc-33 ✓ enc-34 ✔ enc-37 ✗")
+# MathType's own font, whose glyphs are named for their places.
+MATHTYPE_SIGNS = name_table("h ℏ l ℓ K … L ⋯ M ⋮ O ⋱ o ∘ ampersand ˙ percent ˜")
+ESINT = dict(zip(CORK_NAMES[1:13], "∫∫∬∬∭∭⨌⨌∫∫∮∮", strict=True))
+
+
+class Encoding(NamedTuple):
+    """What the glyphs of some fonts really are."""
+
+    fonts: str
+    """A pattern for the start of their names, in small letters."""
+    characters: Mapping[Any, str]
+    """By the glyph's name or by its place."""
+    maths: str | None = None
+    """The kind of maths font that it is, unless its name has told that."""
+    bold: bool | None = None
+
+    def restyle(self, face: Face) -> Face:
+        face = face if self.bold is None else face._replace(bold=self.bold)
+        if self.maths is None:
+            return face
+        return face._replace(maths=self.maths, italic=self.maths == "letters")
+
+
+def _places(characters: str, start: int = 0, end: int = 128) -> dict[int, str]:
+    return dict(enumerate(characters[start:end], start))
+
+
+_ROMAN_PLACES = {place: chr(place) for place in range(33, 128)} | TEX_ROMAN
+BY_NAME = (
+    Encoding("tex-matha", MATHABX_SIGNS, "symbols"),
+    Encoding("tex-mathx", MATHABX_EXTENSION, "extension"),
+    Encoding("mt2mi", MATHTIME_LETTERS),
+    Encoding("mt2sy", {"colon": "¬"}, "symbols"),
+    Encoding("mt(-| |#20)?extra", MATHTYPE_SIGNS, "symbols"),
+    Encoding("advpi1$", {"q": "∂"}, "symbols"),
+    Encoding("bbding$", name_table("enc-33 ✓ enc-34 ✔ enc-37 ✗")),
+    Encoding("esint", ESINT),
+    Encoding("", PI_NAMES, "symbols"),
+)
+BY_PLACE = (
+    Encoding("advp4c4e46", _places(TEX_EXTENSION), "extension"),
+    Encoding("tex_cm_maths_symbols|mt2sy", _places(TEX_SYMBOLS, end=32), "symbols"),
+    Encoding("advmt_mi|mt2mi", _places(TEX_LETTERS, len(TEX_GREEK), 32), "letters"),
+    Encoding("advp4c4e51", _places(TEX_LETTERS), "letters"),
+    Encoding("advp4c4e59", _ROMAN_PLACES, bold=False),
+    Encoding("advp4c4e40", _ROMAN_PLACES, bold=True),
+    Encoding("advps3f4c13", {ord(c): SYMBOL_CODES[ord(c)] for c in ascii_letters}, "symbols"),
+    Encoding("advpsmp1[013]$", {p: PI_GREEK.get(chr(p), UNKNOWN) for p in range(128)}, "symbols"),
+)
 _NUMBERED = re.compile(r"(?:g|glyph)?(\d{1,5})$")
 _SYMBOL_FONTS = re.compile(r"advp4c4e74|adv.*(mthsy|mt_?sy)", re.I)
-_GREEK_FONTS = re.compile(r"advpsmp1[013]$", re.I)
 _PI_FONTS = re.compile(r"adv(pi|psmp|p000|.*msam|.*sym)|.*(mathematical|math|chemical)pi", re.I)
 _OPERATOR_FONTS = re.compile(r"mathematicalpi-one|.*greekwithmathp", re.I)
 
@@ -149,21 +195,11 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
         return UNKNOWN, face
     if name == "bracehext":
         return ROOT_BAR, face
-    if found := MATHABX.get(font[:9].lower(), {}).get(name):
-        return found, sign._replace(maths="extension") if font[8] == "x" else sign
-    if face.family.startswith("mt2mi") and name in MATHTIME_LETTERS:
-        return MATHTIME_LETTERS[name], face
-    if face.family.startswith("mt2sy") and name == "colon":
-        return "¬", sign
-    if font.lower() == "bbding" and name in BBDING:
-        return BBDING[name], face
-    if name in PI_NAMES:
-        return PI_NAMES[name], sign
+    if named := _look_up(BY_NAME, font, name, face):
+        return named
     if found := _by_outline(name, text, size):
         return found, face if found in ".,–" else sign
     place = _place(name)
-    if face.family.startswith("esint") and name in CORK_NAMES[1:13]:
-        return "∫∫∬∬∭∭⨌⨌∫∫∮∮"[CORK_NAMES.index(name) - 1], face
     if face.maths == "extension" and (len(name) == 1 or font.lower().startswith(("tex-", "mt2ex"))):
         place = CORK_NAMES.index(name) if name in CORK_NAMES else place
         return (text if place is None else TEX_EXTENSION[place]), face
@@ -177,6 +213,15 @@ def relabel(font: str, name: str, text: str, face: Face, size: Metrics) -> tuple
         operator = _OPERATOR_FONTS.match(font) and PI_OPERATORS.get(text)
         return operator or UNKNOWN, sign
     return text, face
+
+
+def _look_up(
+    encodings: Sequence[Encoding], font: str, key: str | int, face: Face
+) -> tuple[str, Face] | None:
+    for encoding in encodings:
+        if key in encoding.characters and re.match(encoding.fonts, font.lower()):
+            return encoding.characters[key], encoding.restyle(face)
+    return None
 
 
 def _place(name: str) -> int | None:
@@ -203,7 +248,7 @@ def _by_outline(name: str, text: str, size: Metrics) -> str:
         return "+"
     if text in (";", ":") and size.high < LOW_INK:
         return "," if text == ";" else "."
-    if name in ("ffi", "ffl") and size.height < LOW_INK:
+    if {name, text} & {"ffi", "ffl"} and size.height < LOW_INK:
         return ROOT_BAR
     if text.isascii() and text.isalpha() and size.height < FLAT and size.low > LOW_INK:
         return "–"
@@ -213,27 +258,15 @@ def _by_outline(name: str, text: str, size: Metrics) -> str:
 def _by_place(font: str, place: int, face: Face, size: Metrics) -> tuple[str, Face] | None:
     font = font.lower()
     hangs = size.low < -HANGING and size.high < LOW_INK and not face.maths
-    if hangs or font.startswith("advp4c4e46"):
+    if hangs:
         return TEX_EXTENSION[place], face._replace(maths="extension", italic=False)
+    if placed := _look_up(BY_PLACE, font, place, face):
+        return placed
     is_tex = font.startswith("tex_cm_maths_symbols")
-    is_sign = is_tex and TEX_SYMBOLS[place] not in CAPITALS and _is_sized_as(size, place)
-    if is_sign or ((is_tex or font.startswith("mt2sy")) and place < 32):
+    if is_tex and TEX_SYMBOLS[place] not in CAPITALS and _is_sized_as(size, place):
         return TEX_SYMBOLS[place], face._replace(maths="symbols", italic=False)
-    if font.startswith(("advmt_mi", "mt2mi")) and len(TEX_GREEK) <= place < 32:
-        return TEX_LETTERS[place], face._replace(maths="letters", italic=True)
     if not font.startswith("adv"):
         return None
-    if font.startswith("advp4c4e51"):
-        return TEX_LETTERS[place], face._replace(maths="letters", italic=True)
-    if font.startswith("advps3f4c13") and chr(place).isalpha():
-        return SYMBOL_CODES[place], face._replace(maths="symbols")
-    if font.startswith(("advp4c4e59", "advp4c4e40")):
-        roman = face._replace(bold=font.startswith("advp4c4e40"))
-        return (
-            (TEX_ROMAN.get(place, chr(place)), roman) if place in TEX_ROMAN or place > 32 else None
-        )
-    if _GREEK_FONTS.match(font):
-        return PI_GREEK.get(chr(place), UNKNOWN), face._replace(maths="symbols")
     known, text = bool(_SYMBOL_FONTS.match(font)), TEX_SYMBOLS[place]
     # Capitals, and the quantifiers in the places of 8 and 9, have the size of ordinary text.
     telling = text not in CAPITALS + "∀∃"

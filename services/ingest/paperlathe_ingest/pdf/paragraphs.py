@@ -12,7 +12,9 @@ from paperlathe_ingest.pdf.survey import Typography
 BULLET = re.compile(r"[•◦▪∙●■‣◆➢]\s*|[–—∗·] ")
 ENUMERATOR = re.compile(r"\(?([a-z]|[ivx]+|\d{1,2})[.)] |[(（]\d{1,2}[)）]|\[\d{1,3}\]")
 SECTION = re.compile(r"(\d{1,2}|[A-Z])(\.\d{1,2})+\.? ?[^\W\da-z]")
-SENTENCE_END = re.compile(r"[.!?:;。！？：；][\"”’)）\]]?\d{0,2}$")
+SENTENCE_END = re.compile(r"(?!(?<=\d)[.:]\d)[.!?:;。！？：；][\"”’)）\]]?\d{0,2}( ?[□■∎⊓⊔]+)?$")
+"""A note's mark or a proof's box may follow the stop, but a number's decimal point ends nothing."""
+CITING = ("et al.", "Eq.", "Eqs.", "Ref.", "Refs.")
 NOTE_MARK = re.compile(r"\$(\{\})?\^|[∗†‡§]|\\\*|\d{1,2}[. ] ?[A-Z]")
 SAME_SIZE = 0.07
 """The share by which two sizes of one type may differ. Nine points and ten differ by more."""
@@ -102,7 +104,8 @@ def _continues(
         return close and not (short or ended or last.bold or line.bold)
     if BULLET.match(line.plain) or _changes_style(lines, line, short or ended):
         return False
-    if ENUMERATOR.match(line.plain) and (ended or short):
+    cites = line.plain[0] in "[(" and last.plain.endswith(CITING)
+    if ENUMERATOR.match(line.plain) and ((ended and not cites) or short):
         return False
     if SECTION.match(line.plain) and (ended or short or line.bold):
         return False

@@ -22,6 +22,11 @@ LONG_SCRIPT = 16
 """In glyphs: more than a superscript has, and fewer than the line after a drop cap."""
 PROSE_WIDTH = 8
 """In ems: wider than a script, or than a word between two formulas."""
+LONG_ARROWS = {"→": "⟶", "←": "⟵"}
+LONG_SHAFT = 0.3
+"""In ems: a long arrow's shaft adds more to its head, and that of an arrow over a letter less."""
+PUSHED_SHAFT = 0.05
+"""In ems: a piece of a shaft overlaps the next by more, and a minus before an arrow does not."""
 ARROW = re.compile("[−→⟶]*[→⟶]|[←⟵]−*")
 _LOOSE = frozenset([*ACCENTS, "~"])
 
@@ -35,6 +40,7 @@ class Phrased(NamedTuple):
 
 def phrase_page(ink: Ink) -> Phrased:
     _lower_drop_caps(ink.glyphs)
+    _join_arrows(ink.glyphs)
     return Phrased(ink, *find_phrases(ink.glyphs, ink.rules, ink.posts))
 
 
@@ -50,6 +56,26 @@ def _lower_drop_caps(glyphs: list[Glyph]) -> None:
         ):
             capital.base, capital.size, capital.face = after.base, after.size, after.face
             capital.y0, capital.y1, capital.x1, after.spaced = after.y0, after.y1, after.x0, False
+
+
+def _join_arrows(glyphs: list[Glyph]) -> None:
+    """TeX draws an arrow's shaft with minus signs, each pushed into its neighbour."""
+    shafts: set[Glyph] = set()
+    for at, arrow in [(at, g) for at, g in enumerate(glyphs) if g.text in LONG_ARROWS]:
+        step, head = -1 if arrow.text == "→" else 1, arrow.width
+        while 0 <= (at := at + step) < len(glyphs) and _is_shaft(piece := glyphs[at], arrow):
+            arrow.x0, arrow.x1 = min(arrow.x0, piece.x0), max(arrow.x1, piece.x1)
+            arrow.spaced |= step < 0 and piece.spaced
+            shafts.add(piece)
+        if arrow.width - head > LONG_SHAFT * arrow.size:
+            arrow.text = LONG_ARROWS[arrow.text]
+    if shafts:
+        glyphs[:] = [glyph for glyph in glyphs if glyph not in shafts]
+
+
+def _is_shaft(piece: Glyph, arrow: Glyph) -> bool:
+    level = abs(piece.base - arrow.base) < PUSHED_SHAFT * arrow.size
+    return piece.text == "−" and level and piece.x_gap(arrow) < -PUSHED_SHAFT * arrow.size
 
 
 def find_phrases(
@@ -196,6 +222,8 @@ def _cost(run: Line, host: Line, gap: float) -> float | None:
     touches = abs(run.x0 - host.x1) < 0.15 * host.size and not _is_loose(sign)
     if touches and len(run.glyphs) < 5 and run.size <= host.size < 8 and 0.08 < abs(drop) < 0.7:
         # TeX has only three sizes, so a script's script may be no smaller than its host.
+        return 0.2
+    if touches and run.plain == "′" and -0.7 < drop < 0 and run.size <= host.size:
         return 0.2
     if run.size > 0.88 * host.size or sign.text in ACCENTS or host.size > 2.4 * run.size:
         return None

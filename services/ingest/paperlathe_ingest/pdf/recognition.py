@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pymupdf import mupdf
 
-from paperlathe_ingest.pdf.fonts import SYMBOL_CODES, UNKNOWN, Face
+from paperlathe_ingest.pdf.fonts import SYMBOL_CODES, UNKNOWN, Face, is_cambria
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, GREEK, PIECES
 from paperlathe_ingest.pdf.mislabelled import PI_GREEK, ROOT_BAR
 from paperlathe_ingest.pdf.silhouettes import (
@@ -121,7 +121,8 @@ class Recogniser:
             text = UNKNOWN
         claim = Sighting(text, face, text == UNKNOWN)
         letter = text.isascii() and text.isalpha()
-        if not _needs_look(text, face):
+        # Word takes the dot off an i or a j that stands under an accent.
+        if not _needs_look(text, face) or (text in ("i", "j") and is_cambria(face)):
             return claim
         if letter and not face.maths and self.honest:
             maths = self.style if self.style.startswith("math") else ""

@@ -7,6 +7,9 @@ from functools import cached_property
 from paperlathe_ingest.pdf.lines import Line, is_spaced
 from paperlathe_ingest.pdf.maths.symbols import FUNCTIONS, TAKES_LIMITS, is_cjk, is_latin
 
+FEW_WORDS = 0.3
+"""A formula's names, such as `softmax`, seldom make up a larger share of its glyphs."""
+
 
 @dataclass
 class Row:
@@ -15,6 +18,8 @@ class Row:
     """The line without its number."""
     label: str | None
     display: bool = False
+    in_prose: bool = False
+    """It goes on from a full line of a paragraph."""
 
     @cached_property
     def words(self) -> int:

@@ -7,6 +7,7 @@ from difflib import SequenceMatcher
 from itertools import pairwise
 from typing import NamedTuple
 
+from paperlathe_ingest.pdf.fonts import UNKNOWN
 from paperlathe_ingest.pdf.geometry import Box, cluster
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.maths.symbols import RELATIONS
@@ -35,7 +36,7 @@ class Edge(NamedTuple):
 
     base: float
     words: str
-    """Its letters alone, which stay the same when the page number changes."""
+    """Its letters alone, which stay the same when the page number changes, or a logo's glyphs."""
     offsets: tuple[int, ...]
     """A number at either end less the page's index: constant if it is the page number."""
     size: float
@@ -59,7 +60,7 @@ def edges_of(rows: list[Line], page: Box, index: int) -> list[Edge]:
             text = row.plain
             numbers = re.findall(r"^\d{1,4}\b|\b\d{1,4}$", text.strip("-–— "))
             apart = not inner or row.y_gap(inner) > APART * row.size
-            words = re.sub(r"[\W\d]", "", text).lower()
+            words = re.sub(r"[\W\d]", "", text).lower() or (text if UNKNOWN in text else "")
             alone = depth == 0 and bool(PAGE_NUMBER.fullmatch(text))
             offsets = tuple(int(number) - index for number in numbers)
             formula = any(glyph.text in RELATIONS or glyph.floats for glyph in row.glyphs)

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 from paperlathe.document import BlockKind, Grid
 from paperlathe_ingest.pdf.columns import Column, column_of, whole
+from paperlathe_ingest.pdf.fonts import UNKNOWN
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.ink import Glyph, Ink
 from paperlathe_ingest.pdf.lines import Line
@@ -14,6 +15,8 @@ from paperlathe_ingest.pdf.survey import Typography
 
 NEXT_ROW = 1.3
 """In ems: this far from the middle of a row is inside the next one."""
+TITLE = 1.35
+"""In ems of the body: larger type where the running head stands is a title."""
 FEWEST_HEADS = 4
 """A running head has fewer parts."""
 HEAD_DEPTH = 3
@@ -76,9 +79,14 @@ def open_sheet(phrased: Phrased, typography: Typography) -> Sheet:
         heads = [p for p in sheet.phrases if abs(p.base - base) < 0.4 * p.size]
         if _is_table_row(heads, ink.posts) or _is_ruled_row(heads, ink.rules):
             continue
-        sheet.remove(head for head in heads if head.size < 1.35 * typography.size)
+        sheet.remove(h for h in heads if h.size < TITLE * typography.size or _is_logo(h))
         sheet.rules = [rule for rule in sheet.rules if abs(rule.y - base) > 1.2 * typography.size]
     return sheet
+
+
+def _is_logo(head: Line) -> bool:
+    """A publisher's mark may be a font of its own."""
+    return any(glyph.text == UNKNOWN for glyph in head.glyphs) and len(head.glyphs) < FEWEST_HEADS
 
 
 def _is_table_row(row: list[Line], posts: list[Box]) -> bool:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 
 from paperlathe_ingest.pdf.fonts import Face
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, split_at_gaps
@@ -53,8 +54,8 @@ class Atom(Glyph):
 
     @property
     def full(self) -> str:
-        primes = re.fullmatch(r"(\\prime ?)+", self.above)
-        above = "'" * self.above.count("\\") if primes else _script("^", self.above)
+        primes = re.fullmatch(r"(\\prime ?|')+", self.above)
+        above = re.sub(r"\\prime ?", "'", self.above) if primes else _script("^", self.above)
         below = _script("_", self.below)
         return self.latex + (above + below if primes else below + above)
 
@@ -103,7 +104,6 @@ def atoms_of(glyphs: Iterable[Glyph]) -> list[Atom]:
     _find_tildes(atoms)
     atoms = _join_overprints(_join_pieces(atoms))
     _join_struck_letters(atoms)
-    _join_shafts(atoms)
     _find_arrows(atoms)
     _join_long_arrows(atoms)
     _join_dots(atoms)
@@ -131,15 +131,6 @@ def _join_struck_letters(atoms: list[Atom]) -> None:
                 break
 
 
-def _join_shafts(atoms: list[Atom]) -> None:
-    """A long arrow to the left goes on in minus signs, each pushed into the one before."""
-    for arrow in [atom for atom in atoms if atom.text == "⟵"]:
-        for piece in left_to_right(a for a in atoms if a.text == "−" and a.base == arrow.base):
-            if arrow.x0 < piece.x0 < arrow.x1:
-                arrow.x1 = max(arrow.x1, piece.x1)
-                atoms.remove(piece)
-
-
 def _find_arrows(atoms: list[Atom]) -> None:
     """An ordinary arrow that lies close over letters of its own size marks a vector."""
     for arrow in (atom for atom in atoms if atom.text in OVER_ARROWS):
@@ -152,12 +143,14 @@ def _find_arrows(atoms: list[Atom]) -> None:
 
 
 def _join_long_arrows(atoms: list[Atom]) -> None:
-    """An OpenType font prints an arrow over several letters in pieces, named as arrows or bars."""
+    """An OpenType font prints an arrow or a bar over several letters in pieces."""
     pieces = [atom for atom in atoms if atom.text in ("\u20d6", "\u20d7", "¯")]
     for level in cluster(pieces, _base, 0.5):
         for group in split_at_gaps(level, SHAFT * level[0].size):
             head = max(group, key=lambda piece: piece.height)
-            if head.text != "¯" and any(piece.height < SHAFT * piece.size for piece in group):
+            overlap = any(a.x_gap(b) < -SHAFT * a.size / 2 for a, b in pairwise(group))
+            shaft = any(piece.height < SHAFT * piece.size for piece in group)
+            if overlap if head.text == "¯" else shaft:
                 swap(atoms, group, combine(head.latex, group, head, head.text))
 
 

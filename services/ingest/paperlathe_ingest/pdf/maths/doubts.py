@@ -24,15 +24,18 @@ _UNUSUAL = {
     "the pieces of a long accent": r"(?:\\bar\{){3}",
     "the pieces of a rule as ligatures": r"(?:ff[il]){3}",
     "a character that mostly stands for a Greek letter": r'["∊]|(?<!\{)\\imath',
+    "an iota, which in a script is mostly an i that lost its dot": r"_\{\\iota",
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
     "two numbers with nothing between them": r"\d\.\d+ \d+\.\d",
     "scripts of several bases in one": r"[_^]\{[^{}]*\\quad",
     "a prime that left its script": r"(?:\}|[_^]\w)\\prime",
-    "an equation's number inside it": r"[\s,.]\(\d+(?:\.\d+)*[a-z]?\)\s*(?:\\\\|\\end|$)",
+    "an equation's number inside it": r"[\s,.&)\]]\(\d[\d.]*[a-z]?\)\s*(?:\\\\|\\end|\\quad|$)",
+    "the dots that lead to its number": r"(?:\\[lc]dots ?){3}\.*\s*(?:\\\\|\\end|$)",
+    "an accent on a bracket": r"\\(?:bar|hat|tilde|dot|vec)\{[()\[\],]\}",
 }
 _PATTERNS = {doubt: re.compile(pattern) for doubt, pattern in _UNUSUAL.items()}
-_TEXT = re.compile(r"\\text\{[^{}]+\}")
+_TEXT = re.compile(r"\\text\{[^{}]{2,}\}")
 _OPENS = re.compile(r"[(\[]|\\(?:\{|l(?:lbracket|angle|floor|ceil))")
 _CLOSES = re.compile(r"[)\]]|\\(?:\}|r(?:rbracket|angle|floor|ceil))")
 

@@ -6,7 +6,7 @@ from paperlathe_ingest.pdf.geometry import Box, around
 from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths.atoms import Atom, atoms_of
 from paperlathe_ingest.pdf.maths.grids import fold_grids
-from paperlathe_ingest.pdf.maths.linear import attach_scripts, rows_of, spell
+from paperlathe_ingest.pdf.maths.linear import SMALLER, attach_scripts, rows_of, spell
 from paperlathe_ingest.pdf.maths.stacks import fold_stacks
 from paperlathe_ingest.pdf.maths.symbols import BINARY, RELATIONS
 
@@ -41,7 +41,8 @@ def _is_stray_stop(last: Glyph, body: list[Glyph]) -> bool:
     """A word processor sets the sentence's stop on its own baseline, which is not the formula's."""
     if last.text not in ".,;" or not body or last.x < around(body).x1:
         return False
-    return not any(abs(glyph.base - last.base) < OFF_LINE * last.size for glyph in body)
+    large = [glyph for glyph in body if glyph.size > SMALLER * last.size and not glyph.floats]
+    return not any(abs(glyph.base - last.base) < OFF_LINE * last.size for glyph in large)
 
 
 def continues(row: list[Atom]) -> bool:

@@ -28,6 +28,7 @@ def grammar_doubts(formula: list[Term]) -> Iterator[str]:
             needs = left.name in _OPERATORS or (left.name in _INFIX and len(terms) > 3)
             doubled = left.name == right.name == "-"
             unopened = left.name in OPENS and right.name in ("=", ",")
+            signed |= left.name == right.name == "="  # The equality of programs.
             if (needs and right.name in _NO_OPERAND and not signed) or doubled or unopened:
                 yield "a sign without its operand"
         if terms and terms[-1].name in _OPERATORS:
@@ -40,11 +41,12 @@ def _term_doubts(term: Term) -> Iterator[str]:
         yield "a script on a sign that takes none"
     if scripts and term.name == r"\prime":
         yield "a script on a prime"
-    if any(inner.name == r"\prime" for inner in chain(term.below[1:], *term.parts)):
+    limit = term.above if term.name in _OPERATORS else []
+    if any(inner.name == r"\prime" for inner in chain(term.below[1:], limit[1:], *term.parts)):
         yield "a prime that left its script"
     for script in scripts:
         first, last = script[0].name, script[-1].name
-        dangling = len(script) > 1 and (first == "=" or last in RELATIONS.values())
+        dangling = len(script) > 1 and (first in ("=", r"\in") or last in RELATIONS.values())
         if dangling or (len(script) == 1 and first in _STOPS and script is term.above):
             yield "a script that is cut short"
     if term.name.startswith("\\begin"):

@@ -40,6 +40,17 @@ STAGGER = 0.5
 """In ems: two superscripts in a row are nearer to one level, and two rows of a limit are not."""
 SMALLEST_TEXT = 6.5
 """In points: the scripts of smaller type may be as large as it is."""
+SCRIPT_TYPE = (7.5, 8.5)
+"""In points: type under the first is mostly a small fraction's, whose scripts have the last of
+TeX's three sizes, and type over the second never is."""
+OWN_RAISE = 0.33
+"""In ems: a script's own superscript is higher than this."""
+SAME_TYPE = 0.02
+"""The share by which two glyphs of one size differ at most."""
+CELL_GAP = 0.55
+"""In ems: wider than any space that TeX puts in a formula, so it parts two entries of a row."""
+LABEL_SPACE = 0.38
+"""In ems: the words of a label stand further apart than the letters of a script."""
 OTHER_FONT = 0.72
 """As `SCRIPT`, between two fonts, one of which may be enlarged to match the other's letters."""
 LIMITED = TAKES_LIMITS | LARGE_OPERATORS.keys()
@@ -262,6 +273,11 @@ def _flush(line: list[Atom], scripts: list[Atom], anchor: Atom, depth: int) -> N
             power = nearby is below and anchor.base - atom.base > LOWEST_POWER * anchor.size
             side = nearby if close and atom.x0 > nearby[0].x and not power else side
         side.append(atom)
+    if not depth and (outer := _outer_script(above, anchor)):
+        inner = [atom for atom in scripts if atom.x < outer[0].x0]
+        _flush(line, inner, anchor, depth)
+        host.latex, host.above, host.below = f"{{{host.full}}}", "", ""
+        above, below = ([atom for atom in side if atom not in inner] for side in (above, below))
     host.above = " ".join(filter(None, [host.above, stacked(above, depth + 1)]))
     host.below = " ".join(filter(None, [host.below, stacked(below, depth + 1)]))
     host.x0, host.y0, host.x1, host.y1 = around([host, *scripts]).edges
@@ -270,6 +286,20 @@ def _flush(line: list[Atom], scripts: list[Atom], anchor: Atom, depth: int) -> N
     # Some classes set a script's script hardly smaller than the script.
     large = size >= anchor.size if depth else size > SMALLER * anchor.size
     host.unsure |= large and SMALLER * anchor.size > SMALLEST_TEXT and first.text not in MARKS
+
+
+def _outer_script(above: list[Atom], anchor: Atom) -> list[Atom]:
+    """A script's own script is smaller than it. One of its size that stands after it and a little
+    higher belongs to the whole, as the T of {V^k}^T does."""
+    if not above or above[0].floats or anchor.size < SCRIPT_TYPE[0]:
+        return []
+    first, highest = above[0], STAGGER if anchor.size > SCRIPT_TYPE[1] else OWN_RAISE
+    for at, atom in enumerate(above[1:], 1):
+        rise = (first.base - atom.base) / first.size
+        alike = abs(atom.size / first.size - 1) < SAME_TYPE and atom.text not in MARKS
+        if alike and not atom.floats and OVERLAP < rise < highest:
+            return above[at:] if all(other.x < atom.x0 for other in above[:at]) else []
+    return []
 
 
 def stacked(atoms: list[Atom], depth: int = 0) -> str:
@@ -303,6 +333,7 @@ def spell(line: list[Atom], tight: bool = False) -> str:
             space = " "
         latex += space + piece
     latex = re.sub(r"\\arg\\?[ ,]*\\(max|min)(?![a-z])", r"\\operatorname*{arg\\,\1}", latex)
+    latex = re.sub(r"\\cdot ?\\cdot ?\\cdot(?!s)", r"\\cdots", latex)
     while (joined := re.sub(r"(\\text\{[^{}]*)\} *\\text\{", r"\1", latex)) != latex:
         latex = joined
     return latex
@@ -325,12 +356,14 @@ def _space(line: list[Atom], index: int, tight: bool) -> str:
         and (left.text == "," or not limited)
     ):
         return " \\quad "
+    if gap > CELL_GAP and not tight and not limited and _starts_entry(line, index):
+        return " \\quad "
     words = bool(left.letters or right.letters) and not _is_sign(left) and not _is_sign(right)
     if gap > 0.22 and words and (tight or not {left.text, right.text} & PROSE) and left.text != ",":
         named = {left.text, right.text} & FUNCTIONS
         return " " if named or left.floats or right.floats or left.below or left.above else "\\ "
     if tight:
-        return ""
+        return "\\ " if gap > LABEL_SPACE and left.text.isalpha() and right.text.isalpha() else ""
     if left.text in BINARY:
         return "" if _is_unary(line, index - 1) else " "
     if right.text in BINARY and _is_unary(line, index):
@@ -344,6 +377,19 @@ def _space(line: list[Atom], index: int, tight: bool) -> str:
     return " " if gap > (0.26 if slanted else 0.14) and right.text != "," else ""
 
 
+def _starts_entry(line: list[Atom], index: int) -> bool:
+    """In a row vector only the space parts two entries, and a minus is close to its own number."""
+    left, right, *after = line[index - 1 : index + 2]
+    depth = sum((a.text in tuple(OPENING)) - (a.text in tuple(CLOSING)) for a in line[:index])
+    operates = _is_sign(left) or left.text in LIMITED or left.text in FUNCTIONS
+    if depth < 1 or operates or left.text in tuple(OPENING + ",;:|"):
+        return False
+    if right.text in ("−", "–"):
+        return any(right.x_gap(atom) < CELL_GAP / 2 * right.size for atom in after)
+    worded = {left.text, right.text} & PROSE
+    return not (_is_sign(right) or worded or right.text in tuple(CLOSING + ",;:|"))
+
+
 def _is_sign(atom: Atom) -> bool:
     return atom.text in RELATIONS or atom.text in BINARY
 
@@ -352,6 +398,8 @@ def _is_unary(line: list[Atom], index: int) -> bool:
     if index == 0:
         return True
     before = line[index - 1]
+    if before.x_gap(line[index]) > CELL_GAP * before.size and _starts_entry(line, index):
+        return True
     return _is_sign(before) or before.text in tuple(OPENING + ",")
 
 

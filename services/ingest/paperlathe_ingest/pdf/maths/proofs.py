@@ -22,6 +22,9 @@ TOUCHING = 0.08
 """In ems: the letters of a word are closer than this."""
 SCRIPT_REACH = 2.5
 """In ems: a script starts nearer to its base, even if it follows another one."""
+LIMIT_DROP, LIMIT_REACH = 0.55, 7
+"""In ems: a limit under a name such as `max` is lower than a subscript, and starts no further to
+the left of the name's end."""
 
 _PLAIN = Face("")
 _LETTERS = frozenset(GREEK.values())
@@ -45,7 +48,9 @@ def _is_raised(one: Glyph, script: Glyph) -> bool:
 
 def _is_lowered(one: Glyph, script: Glyph) -> bool:
     least = -LEAST_DROP if script.size < INDEX_SIZE * one.size else LEAST_DROP
-    return _is_by(one, script) and script.base - one.base > least * one.size
+    drop = (script.base - one.base) / one.size
+    limit = LIMIT_DROP < drop < 2 * LIMIT_DROP and 0 < one.x - script.x < LIMIT_REACH * one.size
+    return limit or (_is_by(one, script) and drop > least)
 
 
 def _is_letter(name: str) -> bool:

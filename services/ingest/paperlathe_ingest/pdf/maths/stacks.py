@@ -106,13 +106,27 @@ def _fold_accent(atoms: list[Atom], accent: Atom) -> None:
     if accent.width > 0.7 * accent.size:
         reach = Box(accent.x0, accent.y, accent.x1, host.base + 0.3 * host.size)
         covered += [a for a in atoms if reach.holds(a) and a not in (host, accent)]
+        covered = [host] if _parts_a_script(covered, atoms) else covered
     if command in ("\\hat", "\\tilde") and accent.width > 0.5 * accent.size:
         command = "\\wide" + command[1:]
     if command == "\\vec" and len(covered) > 1:
         command = "\\overrightarrow"
+    if command == "\\bar" and len(covered) > 1:
+        command = "\\overline"
     whole = combine(f"{command}{{{linear(covered)}}}", [*covered, accent], host)
     whole.x0, whole.x1 = around(covered).x0, around(covered).x1
     swap(atoms, [*covered, accent], whole)
+
+
+def _parts_a_script(covered: list[Atom], atoms: list[Atom]) -> bool:
+    """Whether an accent that is wider than its letter only reaches into that letter's script."""
+    host, *scripts = covered
+    rest = [atom for atom in atoms if atom not in covered]
+    return all(atom.size < SMALLER * host.size for atom in scripts) and any(
+        atom.base == script.base and 0 < atom.x - script.x1 < atom.size / 2
+        for script in scripts
+        for atom in rest
+    )
 
 
 def _miss(atom: Atom, x: float) -> tuple[float, float]:

@@ -53,6 +53,8 @@ def _terms(tokens: list[str]) -> list[Term]:
             terms += _argument(tokens) or [Term("")]
             continue
         mark, terms = tokens.pop(), terms or [Term("")]
+        if mark != "'" and (terms[-1].below if mark == "_" else terms[-1].above):
+            terms.append(Term(""))  # The script of a group, as in {x^k}^T.
         script = terms[-1].below if mark == "_" else terms[-1].above
         script += [Term(r"\prime")] if mark == "'" else _argument(tokens)
     del tokens[-1:]

@@ -1,0 +1,85 @@
+"""Displays that publishers set in ways that are easily misread, on pages that the tests draw."""
+
+import pytest
+
+from paperlathe_ingest.pdf.fonts import face_of
+from paperlathe_ingest.pdf.maths.doubts import latex_doubts
+from paperlathe_ingest.pdf.mislabelled import Metrics, relabel
+from tests.pdf.printing import of_kind
+from tests.pdf.setting import BASE, Formula
+from tests.pdf.test_flow import LEFT, prose
+from tests.pdf.test_journal_styles import WIDTH, press
+
+__all__ = ["press"]
+
+
+def read_surely(formula):
+    equation = formula.read()
+    assert not equation.doubtful
+    return equation.text
+
+
+@pytest.mark.parametrize(("size", "latex"), [(7, "{V^k}^T"), (5, "V^{k^T}")])
+def test_a_script_as_large_as_the_one_before_it_belongs_to_the_whole(press, size, latex):
+    formula = Formula(press).put("C = V").put("k", size=7, up=4).put("T", size=size, up=6)
+    assert read_surely(formula) == f"C = {latex}"
+
+
+def test_the_entries_of_a_row_vector_stay_apart(press):
+    formula = Formula(press).put("v = ").put("[1", "tiro").put("0", "tiro", skip=7)
+    formula.put("−", "symb", skip=7).put("a").put("]", "tiro")
+    assert read_surely(formula) == r"v = [1 \quad 0 \quad -a]"
+
+
+def test_an_arrow_over_a_letter_takes_its_shaft_along(press):
+    formula = Formula(press).put("g = ")
+    start = formula.x
+    formula.put("−", "symb", up=6, skip=1).at(start).put("→", "symb", up=6)
+    formula.at(start + 2).put("h").put("t", size=7, up=-2, skip=2).put(" + b")
+    assert read_surely(formula) == r"g = \vec{h}_t + b"
+
+
+def test_an_ellipsis_far_from_the_number_does_not_lead_to_it(press):
+    assert "\\ldots" in read_surely(Formula(press).put("k = 0, 1, 2 . . . ."))
+
+
+def test_a_first_row_at_the_margin_belongs_to_the_row_that_goes_on_from_it(press):
+    press.line("Its loss is", LEFT, BASE - 34)
+    press.line("L(B, t) = (X - BS)(X + Y) + b(t + 1)", LEFT, BASE - 14, font="tiit")
+    equation = Formula(press, LEFT + 30).put("= X + b").read()
+    assert "L(B, t)" in equation.text
+
+
+def test_a_formula_that_ends_a_paragraph_is_no_row_of_the_display_under_it(press):
+    press.line(prose(1) + " It holds at the point", LEFT, BASE - 27, width=WIDTH)
+    press.line("(x, y) = (a, b):", LEFT, BASE - 15, font="tiit")
+    assert read_surely(Formula(press, LEFT).put("z = x + y")) == "z = x + y"
+
+
+def test_a_number_short_of_the_margin_needs_no_relation_beside_it(press):
+    Formula(press).put("a + ").put("λ", "symb").put("(b + c)").put("(9)", "tiro", skip=90)
+    assert [equation.label for equation in of_kind(press.read(), "equation")] == ["9"]
+
+
+@pytest.mark.parametrize(
+    ("misread", "right"),
+    [
+        (r"a = b, \quad (17) \quad c = d", r"a = b(17) \quad c = d"),
+        (r"y = (a + b)(9)", r"y = (a + b)(x)"),
+        (r"\sum_{\in V} a", r"\sum_{l\in V} a"),
+        (r"\sum_{m=1}^{l \prime} a", r"\sum_{m=1}^{l'} a"),
+        (r"u^T\text{ë}", r"u^T\text{ für }x"),
+        (r"x\bar{(}m)", r"\bar{x}(m)"),
+        (r"R_{\iota}", r"\iota_c(u)"),
+        (r"F = u\ldots\ldots\ldots\ldots", r"k = 1, 2, \ldots"),
+        (r"I(u = = = , b)", r"I(u == b)"),
+    ],
+)
+def test_what_a_misreading_leaves_is_doubted(misread, right):
+    assert list(latex_doubts(misread))
+    assert not list(latex_doubts(right))
+
+
+@pytest.mark.parametrize(("font", "name", "true"), [("MT-Extra", "h", "ℏ"), ("AdvPi1", "q", "∂")])
+def test_a_sign_that_looks_like_a_letter_is_known_by_its_font(font, name, true):
+    assert relabel(font, name, name, face_of(font, False, False), Metrics(0.5, 0, 0.7))[0] == true
