@@ -26,9 +26,13 @@ FEWEST_DASHES = 10
 
 def dashes_of(rules: Sequence[Box]) -> set[Box]:
     """The pieces of broken rules, which each look like a bar over a letter."""
-    levels = cluster((rule for rule in rules if rule.width < DASH), lambda rule: rule.y, CORNER)
-    runs = (run for level in levels for run in split_at_gaps(level, DASH))
-    return {dash for run in runs if len(run) >= FEWEST_DASHES for dash in run}
+    return {dash for run in dashed_runs(rules, DASH, FEWEST_DASHES) for dash in run}
+
+
+def dashed_runs(rules: Sequence[Box], longest: float, fewest: int) -> list[list[Box]]:
+    """The level rows of dashes in which each dash and each gap is shorter than `longest`."""
+    levels = cluster((rule for rule in rules if rule.width < longest), lambda rule: rule.y, CORNER)
+    return [run for level in levels for run in split_at_gaps(level, longest) if len(run) >= fewest]
 
 
 def frame_sides(rules: Sequence[Box], posts: Sequence[Box]) -> set[Box]:

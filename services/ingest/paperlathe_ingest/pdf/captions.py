@@ -37,6 +37,9 @@ LOOSE_PITCH = 1.05
 """Lines of one paragraph are closer than this many of the body's usual steps."""
 LOOSE_SPACE, TAB = 2.2, 6
 """In ems: the widest gaps in a justified line, and between a label and a long title."""
+HEAD_HEIGHT = 4
+"""In ems: the rules round a table's heads are closer than this, and those of two floats further."""
+DECIMAL = re.compile(r"\W?\d+\.\d+\W*( |$)(?![A-Z])")
 VERBS = re.compile(r"所示|显示|给出|展示|列出|表明|可以|[中是为的]")
 
 
@@ -54,7 +57,9 @@ def take_captions(sheet: Sheet) -> list[Caption]:
     for phrase in sorted(starts, key=lambda phrase: phrase.base):
         first = _widen(sheet, [phrase], starts)
         match = START.match(join_lines(first).plain)
-        if phrase in sheet.phrases and match and _is_caption(sheet, join_lines(first), match):
+        if phrase not in sheet.phrases or not match or _is_cell(sheet, phrase):
+            continue
+        if _is_caption(sheet, join_lines(first), match):
             name = next(name for name in NAMES if match[name])
             lines = _follow(sheet, first, starts)
             captions.append(Caption(*around(lines).edges, name, f"{name} {match['number']}", lines))
@@ -70,7 +75,42 @@ def _is_between_rules(sheet: Sheet, line: Line) -> bool:
     alone = not any(
         r.x_gap(p) < 0 and p.y_gap(line) < 0 and p is not line for r in rules for p in sheet.phrases
     )
-    return alone and len({rule.y < line.y for rule in rules}) == 2
+    return alone and not _is_divided(sheet, line) and len({rule.y < line.y for rule in rules}) == 2
+
+
+def _is_divided(sheet: Sheet, box: Box) -> bool:
+    return any(box.x0 < post.x < box.x1 and post.y0 < box.y < post.y1 for post in sheet.ink.posts)
+
+
+def _is_cell(sheet: Sheet, phrase: Line) -> bool:
+    """A table's head, label or remark may be `Algorithm 2`. It has no title, and stands in a row
+    of short texts between two rules."""
+    match = START.match(phrase.plain)
+    if not match or match["rest"][:1] in (".", ":") or len(match["rest"].split()) > 2:
+        return False
+    over, under = (
+        min(
+            (r for r in sheet.rules if side * (r.y - phrase.y) > 0 and r.spans(phrase, 1)),
+            key=phrase.y_gap,
+            default=None,
+        )
+        for side in (-1, 1)
+    )
+    if not (over and under):
+        return False
+    row = [
+        other
+        for other in sheet.phrases
+        if other is not phrase
+        and abs(other.base - phrase.base) < FLUSH * phrase.size
+        and over.spans(other, 1)
+        and under.spans(other, 1)
+    ]
+    if not row or any(map(sheet.is_body, row)):
+        return False
+    close = under.y - over.y < HEAD_HEIGHT * phrase.size
+    untitled = not any(len(other.plain.split()) > 2 for other in row)
+    return any(DECIMAL.match(other.plain) for other in row) or (close and untitled and len(row) > 1)
 
 
 def _is_caption(sheet: Sheet, line: Line, match: re.Match[str]) -> bool:

@@ -17,6 +17,7 @@ from paperlathe_ingest.pdf.listings import (
 from paperlathe_ingest.pdf.regions import beside, pictures, ruled_algorithm, ruled_regions
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.tables import lifting
+from paperlathe_ingest.pdf.tables.extent import BARE_LABEL
 
 
 def lift_floats(sheet: Sheet) -> None:
@@ -35,9 +36,10 @@ def lift_floats(sheet: Sheet) -> None:
     for caption in sorted(waiting, key=lambda caption: caption.name == "Figure"):
         box = None if caption.name == "Table" else beside(sheet, caption, captions, ruled)
         ruled = [region for region in ruled if not (box and box.holds(region))]
+        is_bare = caption.width < BARE_LABEL * sheet.typography.size
         if box:
             _lift(sheet, _kind(sheet, box, caption), box, caption)
-        elif caption.name == "Figure" or caption.width < 8 * sheet.typography.size:
+        elif caption.name == "Figure" or (caption.name == "Table" and is_bare):
             _lift(sheet, "figure" if caption.name == "Figure" else "table", caption, caption)
         else:
             sheet.phrases += caption.lines

@@ -19,7 +19,7 @@ TITLE = 1.35
 """In ems of the body: larger type where the running head stands is a title."""
 FEWEST_HEADS = 4
 """A running head has fewer parts."""
-HEAD_DEPTH = 3
+HEAD_DEPTH = 5
 """In ems: a line of a table's heads is closer than this to the rules over and under them."""
 
 

@@ -34,6 +34,10 @@ SPARSE_HEADS = 4
 """A line with so many columns for each of its heads holds group heads, not crowded ones."""
 BETWEEN_LINES = 0.7
 """A label closer than this to a line stands beside it, since rows are further apart."""
+HALF_STEP = 0.7
+"""In open tables, so does one that is closer than this share of the step between rows."""
+CELL_LEADING = 1.4
+"""The lines of one cell are closer than this, and a section's name is further under a row."""
 FEWEST_RESULTS = 3
 """Fewer different decimals at the ends of labels may be the versions of a model."""
 DECIMALS = re.compile(r"(?<=\.)\d+")
@@ -123,10 +127,19 @@ def _groups(line: Row, ruling: Ruling, starts: Sequence[float]) -> list[Row]:
         # A short rule that starts under a word and runs on shows one group head.
         under = ruling.between(left.base, left.base + 2 * size) if flush and groups[1:] else ()
         flush &= not any(abs(r.x0 - groups[-1][0].x0) < slack and r.x1 > right.x1 for r in under)
-        if (flush and roomy and right.plain[0].isalnum()) or _are_apart(left, right, walls, size):
+        if _closes_bracket(groups[-1], right) and not _is_walled(left, right, walls):
+            pass
+        elif (flush and roomy and right.plain[0].isalnum()) or _are_apart(left, right, walls, size):
             groups.append([])
         groups[-1].append(right)
     return groups
+
+
+def _closes_bracket(group: Row, word: Fragment) -> bool:
+    """Whether the word is the second bound of an interval, a space after the first."""
+    last = group[-1]
+    opened = last.is_spread and last.plain[0] != "±" and not set(last.plain) & set(")]")
+    return opened and word.is_decimal and word.x0 - last.x1 < WIDEST_SPACE * word.size
 
 
 def _are_apart(left: Fragment, right: Fragment, walls: Sequence[float], size: float) -> bool:
@@ -143,12 +156,17 @@ def _are_apart(left: Fragment, right: Fragment, walls: Sequence[float], size: fl
     complete = [word.is_decimal or GROUPED.fullmatch(word.plain) for word in (left, right)]
     if (complete[0] or whole) and complete[1] and not right.is_spread:
         smaller = right.size < left.size or right.plain[0] in "+↑↓"
-        if not (smaller or left.plain.endswith(BINDING)):
+        if not (smaller or _binds(left, right)):
             return True
     if ITEM_MARK.fullmatch(left.plain) and not right.is_value:
         return gap > ITEM_GAP
     mono = left.lines[0].glyphs[-1].face.mono or right.lines[0].glyphs[0].face.mono
     return gap > (WIDEST_MONO_SPACE if mono else WIDEST_SPACE)
+
+
+def _binds(left: Fragment, right: Fragment) -> bool:
+    """A sign that ends both words is their unit, as in a row of speed-ups."""
+    return left.plain.endswith(BINDING) and not left.plain[-1] == right.plain[-1] == "×"
 
 
 def _is_walled(left: Box, right: Box, walls: Sequence[float]) -> bool:
@@ -184,15 +202,17 @@ def _gap_after_group_labels(body: Sequence[Row], size: float) -> tuple[float, fl
     a longer label runs across its border."""
     labels: list[Fragment] = []
     starts: list[float] = []
+    rows = [line for line in body if any(cell.is_value for cell in line[1:])]
+    steps = [b[-1].base - a[-1].base for a, b in pairwise(rows)]
+    reach = max(BETWEEN_LINES * size, HALF_STEP * min(steps, default=0))
     for label in (line[0] for line in body if len(line) == 1 or line[0].rotated):
         beside = [
             line[line[0] is label]
-            for line in body
-            if any(cell.is_decimal for cell in line[1:])
-            and (
+            for line in rows
+            if (
                 label.y_gap(line[-1]) < 0
                 if label.rotated
-                else abs(line[0].base - label.base) < BETWEEN_LINES * size
+                else abs(line[0].base - label.base) < reach
             )
         ]
         if len(beside) > 1 and all(cell.x0 > label.x1 for cell in beside):
@@ -280,7 +300,7 @@ def place(groups: Sequence[Row], columns: Sequence[Column], heads: Sequence[Row]
         leaf = is_head and (not any(under) or max(over, default=0) > 1)
         leaf = leaf or (is_head and _count_bare(text, columns, heads[at + 1 :]) > 1)
         tight = leaf or ((len(groups) > 1 or group[-1].is_number) and not sparse)
-        cut = _cut(group, columns, HEAD_SLACK if leaf else ALIGNED) if tight else []
+        cut = _cut(group, columns, leaf) if tight else []
         # A group head that is as wide as its two columns lines up with both.
         fewest = 3 if is_head and (not leaf or (sparse and at == len(heads) - 1)) else 2
         centred = cut and all(_is_centred(part, columns) for part in cut) and len(groups) > 2
@@ -324,13 +344,19 @@ def _reach(cell: Fragment, columns: Sequence[Column]) -> tuple[int, int]:
     return touched[0], touched[-1]
 
 
-def _cut(words: Row, columns: Sequence[Column], slack: float) -> Row:
+def _cut(words: Row, columns: Sequence[Column], is_head: bool) -> Row:
     """In a tight table two cells are as close as two words, but each lines up with a column."""
     first, last = _reach(join_across(words), columns)
     if first == last:
         return []
     for count in range(len(words) - 1, 0, -1):
-        if words[count - 1].plain.endswith(BINDING) or words[count].plain.startswith(BINDING):
+        # A bracket may be a head of its own, if it is exactly in line with its column.
+        aside = is_head and words[count].plain[0] in "(["
+        aside = aside and not columns[_reach(words[count], columns)[0]].cells[0].is_spread
+        slack = HEAD_SLACK if is_head and not aside else ALIGNED
+        if _binds(words[count - 1], words[count]):
+            continue
+        if words[count].plain.startswith(BINDING) and not aside:
             continue
         if count > 1 and words[count - 1].plain == "#":
             continue
@@ -339,7 +365,7 @@ def _cut(words: Row, columns: Sequence[Column], slack: float) -> Row:
         if _reach(left, columns) != (first, first) or start == first:
             continue
         fits = start == end and columns[start].aligns(right, slack)
-        rest = [right] if fits else _cut(words[count:], columns, slack)
+        rest = [right] if fits else _cut(words[count:], columns, is_head)
         if rest and (columns[first].aligns(left, slack) or rest[0].is_number):
             return [left, *rest]
     return []
@@ -354,12 +380,19 @@ def find_needless_border(
     filled: list[list[Fragment]] = [[] for _ in range(count)]
     for cell in (cell for line in body for cell in line):
         filled[cell.first].append(cell)
+    walled = {
+        right.first
+        for line in body
+        if line[-1].is_value
+        for left, right in pairwise(line)
+        if left.last + 1 == right.first and _is_walled(left, right, ruling.walls(right.base))
+    }
     for at in range(1, count):
         if {at - 1, at} <= headed:
             if not (filled[at] and filled[at - 1]) and _is_justified(heads, at, ruling):
                 return at
             continue
-        if heads and at not in headed and _ends_justified_lines(filled[at], body):
+        if heads and at not in headed | walled and _ends_justified_lines(filled[at], body):
             return at
         spreads = sum(BRACKETED.match(cell.plain) is not None for cell in filled[at])
         valued = any(cell.is_value for cell in filled[at - 1])
@@ -398,7 +431,7 @@ def _is_justified(heads: Sequence[Row], column: int, ruling: Ruling) -> bool:
         unwalled = [b.first for a, b in pairwise(line) if not _is_walled(a, b, walls)]
         across = any(c.first < column <= c.last for lower in heads[at + 1 :] for c in lower)
         across |= any(c.first == column and c.plain.endswith("-") for c in line)
-        if column in unwalled and (across or 2 * len(unwalled) < len(line) - 1):
+        if column in unwalled and (across or 2 * len(unwalled) < len(line)):
             return True
     return False
 
@@ -418,7 +451,7 @@ def widen_centred(
         own = columns[cell.first]
         if (low, high) == (cell.first, cell.last) or cell.rotated or cell.is_spread:
             continue
-        if _ends_phrase(cell, near) and own.spans(cell):
+        if (_ends_phrase(cell, near) and own.spans(cell)) or _hangs_in_cell(cell, near, ruling):
             continue
         if len(level) == 1 and cell.first > 0:
             low = 0
@@ -463,6 +496,23 @@ def _ends_phrase(cell: Fragment, near: Sequence[Row]) -> bool:
     """Whether it goes on in lower case from several words over it."""
     over = (o for line in near for o in line if o.base < cell.base and o.first == cell.first)
     return cell.plain[0].islower() and any(o.plain.count(" ") > 1 for o in over)
+
+
+def _hangs_in_cell(cell: Fragment, near: Sequence[Row], ruling: Ruling) -> bool:
+    """Whether it starts close under a text of a full row, flush with it or indented under words."""
+    size, line = cell.size, near[0]
+    for over in line if len(line) > 2 and cell.first > 1 else ():
+        indent = (cell.x0 - over.x0) / size
+        placed = abs(indent) < ALIGNED or (0 < indent < PLAIN_GAP and not over.is_value)
+        if placed and 0 < cell.base - over.base < CELL_LEADING * size:
+            return not ruling.between(over.base, cell.base)
+    # A third line is flush with the second.
+    return len(line) < 3 and any(
+        o.first == o.last == cell.first > 1
+        and 0 < cell.base - o.base < CELL_LEADING * size
+        and abs(cell.x0 - o.x0) < ALIGNED * size
+        for o in line
+    )
 
 
 def widen_boxed(line: Row, near: Sequence[Row], columns: Sequence[Column], ruling: Ruling) -> None:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import median
 from typing import Literal
 
 from paperlathe_ingest.pdf.captions import Caption
@@ -98,7 +99,9 @@ class Walk:
         ]
         for level in levels_of(filter(is_ahead, sheet.phrases)):
             strips.append(Strip(*around(level).edges, self._kind(level), level))
+        # What runs past the caption is a watermark.
         high = (box for box in self.pictures if box.height > SMALLEST_PICTURE * size)
+        high = (box for box in high if not (box.y0 < start.y0 - size and start.y1 + size < box.y1))
         strips += [Strip(*box.edges, "picture", []) for box in high if is_ahead(box)]
         heads = self._rotated_heads(is_ahead, rules)
         strips += [Strip(*box.edges, "rotated", []) for box in heads]
@@ -110,9 +113,23 @@ class Walk:
         foot, which a chart's labels lack."""
         size, rotated = self.sheet.typography.size, self.sheet.ink.rotated
         glyphs = (turned(glyph, -angle) for angle, some in rotated.items() for glyph in some)
+        # A publisher's stamp runs down the margin, beyond all rules and past their frames.
+        inside = (
+            glyph
+            for line in split_at_gaps(filter(is_ahead, glyphs), 0)
+            if (box := around(line))
+            and (
+                any(rule.x_gap(box) < size for rule in rules)
+                or any(
+                    r.x_gap(box) < FRAME_GAP * size and r.y0 < box.y0 < box.y1 < r.y1
+                    for r in self.ruled
+                )
+            )
+            for glyph in line
+        )
         rows = [
             around(turned(glyph, -90) for glyph in row)
-            for row in split_at_gaps((turned(g, 90) for g in glyphs if is_ahead(g)), size / 2)
+            for row in split_at_gaps((turned(glyph, 90) for glyph in inside), size / 2)
         ]
         return [
             row
@@ -231,7 +248,7 @@ class Walk:
         size = self.sheet.typography.size
         strips = self._without_figure(strips)
         while len(strips) > 1 and strips[-1].kind == strips[-2].kind == "rule":
-            if strips[-1].y_gap(strips[-2]) < DOUBLE_RULE * size:
+            if strips[-1].y_gap(around(strips[:-1])) < DOUBLE_RULE * size:
                 break
             strips = strips[:-1]
         end = self._frame_end(strips)
@@ -265,8 +282,18 @@ class Walk:
         rules = [strip for strip in strips if strip.kind == "rule"]
         picture = next((strip for strip in strips if strip.kind == "picture"), None)
         own = [rule for rule in rules if self._are_alike(rule, rules[0])]
+        if len(own) > 1 and (foreign := _in_other_type(strips, strips.index(own[-1]))):
+            picture = min(filter(None, [picture, foreign]), key=strips.index)
         if picture and len(own) > 1 and strips.index(own[-1]) < strips.index(picture):
-            return strips[: strips.index(own[-1]) + 1]
+            end, close = strips.index(own[-1]) + 1, PADDING * self.sheet.typography.size
+            # A table with no rule at its foot has its last rows close under one.
+            while (
+                strips[end] is not picture
+                and strips[end].kind == "cells"
+                and (strips[end].y_gap(strips[end - 1]) < min(close, strips[end].y_gap(picture)))
+            ):
+                end += 1
+            return strips[:end]
         return strips
 
     def _frame_end(self, strips: Sequence[Strip]) -> int:
@@ -291,6 +318,21 @@ class Walk:
         # A group head stands on the top rule as closely as a row does on any other.
         stands = strip.y < last.y and strip.y_gap(last) < DOUBLE_RULE * strip.phrases[0].size
         return inset and close and (stands or not closed)
+
+
+def _in_other_type(strips: Sequence[Strip], end: int) -> Strip | None:
+    """The first row under a frame that is smaller and in other typefaces, as a chart's scale."""
+    framed = [phrase for strip in strips[:end] for phrase in strip.phrases]
+    under = [s for s in strips[end:] if s.kind == "cells" and s.y > strips[0].y]
+    if not (framed and under):
+        return None
+    families = {glyph.face.family for phrase in framed for glyph in phrase.glyphs}
+    small = SMALL_TYPE * median(phrase.size for phrase in framed)
+    for row in under:
+        glyphs = (glyph for phrase in row.phrases for glyph in phrase.glyphs)
+        if all(glyph.size < small and glyph.face.family not in families for glyph in glyphs):
+            return row
+    return None
 
 
 def _lines_up(strip: Strip, rows: Sequence[Strip], size: float) -> bool:

@@ -15,6 +15,7 @@ ALIGNED = 0.12
 
 _NUMBER = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?[.·,]?\d")
 _DECIMAL = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?\d*[.·]\d")
+OPEN_END = re.compile(r"([-–,;/&=±(]|(?<!\+)\+|\b(and|or|of|for|the|in|to|with|by|on|vs\.?))$")
 _PLACEHOLDER = re.compile(r"[-–—−✓✔✗✘×√•]+|N/?A|n/a|OOM")
 
 
@@ -89,8 +90,8 @@ def join_across(words: Sequence[Fragment]) -> Fragment:
     main = max(words, key=lambda word: word.size)
     lines = [line for word in words for line in word.lines]
     rotated = any(word.rotated for word in words)
-    if not rotated:
-        lines = [replace(join_lines(lines), base=main.base, size=main.size)]
+    if not rotated and len(lines) == len(words):
+        lines = [replace(join_lines(lines), base=main.lines[0].base, size=main.size)]
     plain = " ".join(word.plain for word in words)
     joined = Fragment(*around(words).edges, lines, plain, main.size, main.base, main.base, rotated)
     joined.first, joined.last = words[0].first, words[-1].last
@@ -116,3 +117,17 @@ def by_baseline(fragments: Iterable[Fragment]) -> list[Row]:
 def misalignment(one: Box, other: Box) -> float:
     """How far two boxes are from sharing a left edge, a centre or a right edge."""
     return min(abs(one.x0 - other.x0), abs(one.x - other.x), abs(one.x1 - other.x1))
+
+
+def runs_on(upper: Fragment, lower: Fragment) -> bool:
+    """Whether the words alone show that the lower line goes on from the upper."""
+    unclosed = upper.plain.count("(") > upper.plain.count(")")
+    open_end = len(upper.plain) > 2 and OPEN_END.search(upper.plain)
+    aside = re.match(r"[(\[](?!\w\))|%$", lower.plain) and lower.plain[0] != upper.plain[0]
+    return bool(unclosed or open_end or aside) and upper.plain != lower.plain
+
+
+def is_lowered(upper: Fragment, lower: Fragment) -> bool:
+    """Whether the upper starts as a sentence does and the lower does not."""
+    word = lower.plain.split()[0].rstrip(",.;")
+    return upper.plain[0].isupper() and word.islower() and word.isalpha()

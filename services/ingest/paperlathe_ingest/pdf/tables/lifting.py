@@ -18,6 +18,8 @@ from paperlathe_ingest.pdf.tables.sideways import sideways_sheets
 NUMBER = re.compile(r"[-+−]?\d[\d.,]*%?( ?± ?[\d.]+)?")
 WIDEST_LIST = 3
 """A table of more columns has heads, so they were missed if it seems to have none."""
+STRAY_GAP = 2
+"""In ems: a label that the rules leave out is closer to them than this."""
 FEWEST_BARE_ROWS = 3
 """Without a caption or rules, it takes this many lines with numbers in columns to be a table."""
 
@@ -36,8 +38,22 @@ def lift_captioned(
         sheet.remove(rest)
         caption.lines += rows_of(rest)
         top = max([box.y0, *(line.y1 for line in rest)])
-        lift_table(sheet, Box(box.x0, top, box.x1, box.y1), caption)
+        lift_table(sheet, _without_stray(sheet, Box(box.x0, top, box.x1, box.y1)), caption)
     return list(found)
+
+
+def _without_stray(sheet: Sheet, box: Box) -> Box:
+    """Leaves out a lone text far beside the rules, such as a page number in the margin."""
+    rules = [rule for rule in sheet.rules if box.holds(rule, 1)]
+    if len(rules) < 2:
+        return box
+    phrases = [phrase for phrase in sheet.phrases if box.holds(phrase, 1)]
+    frame = around(rules)
+    strays = [phrase for phrase in phrases if phrase.x_gap(frame) > 0]
+    if len(strays) != 1 or strays[0].x_gap(frame) < STRAY_GAP * sheet.typography.size:
+        return box
+    kept = around([frame, *(phrase for phrase in phrases if phrase not in strays)])
+    return Box(kept.x0, box.y0, kept.x1, box.y1)
 
 
 def lift_table(sheet: Sheet, box: Box, caption: Caption | None) -> None:

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from paperlathe_ingest.pdf.captions import FLUSH, SAME_TYPE, Caption
 from paperlathe_ingest.pdf.geometry import Box, around, merge_near
-from paperlathe_ingest.pdf.lines import Line, levels_of
+from paperlathe_ingest.pdf.lines import Line, join_lines, levels_of
 from paperlathe_ingest.pdf.regions import zone_of
 from paperlathe_ingest.pdf.sheet import Sheet
-from paperlathe_ingest.pdf.tables.columns import WIDEST_SPACE
+from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP, WIDEST_SPACE
 from paperlathe_ingest.pdf.tables.extent import (
     BARE_LABEL,
     CAPTION_GAP,
@@ -27,6 +27,10 @@ CAPTIONS_AT_ONCE = 4
 """All ways to pair this many captions with tables are tried."""
 LEVEL_TOPS = 1.5
 """In ems: a caption in the margin starts this close to the height at which its table does."""
+WHOLE_SHARE = 0.8
+"""A table's top rule covers this share of its widest row, and one under a group head less."""
+LONG_SHARE = 0.5
+"""A line over this share of the table's width is prose, and a shorter one may be a group head."""
 FEWEST_OUTLINES = 12
 """Fewer small drawings are ticks or arrows, and no table's letters."""
 TALLEST_OUTLINE = 1.5
@@ -137,7 +141,7 @@ def _zone(walk: Walk, caption: Caption, down: int) -> Box:
     captions = [wall for wall in walk.walls if isinstance(wall, Caption)]
     zone = zone_of(sheet, caption, captions)
     for region in walk.ruled:
-        if region.y_gap(caption) < -size and region.x_gap(caption) > 0:
+        if region.y0 < caption.y < region.y1 and region.x_gap(caption) > 0:
             if region.x < caption.x:
                 zone.x0 = max(zone.x0, region.x1)
             else:
@@ -194,7 +198,13 @@ def _bands(sheet: Sheet) -> list[Box]:
 
 def rest_of_caption(sheet: Sheet, caption: Caption, table: Box) -> list[Line]:
     """The lines between a caption and the table's top rule, such as a title under `Table 1`."""
-    wide = [r for r in sheet.rules if table.holds(r, 1) and r.width > 0.8 * table.width]
+    rules = [rule for rule in sheet.rules if table.holds(rule, 1)]
+    # A long title makes the box wider than the table.
+    rows = (
+        level for level in levels_of(p for p in sheet.phrases if table.holds(p, 1)) if level[1:]
+    )
+    width = max((around(row).width for row in rows), default=table.width)
+    wide = [rule for rule in rules if rule.width > WHOLE_SHARE * width]
     bare = caption.width < BARE_LABEL * sheet.typography.size
     if caption.y > table.y0 or not wide or not (bare or len(wide) > 2):
         return []
@@ -202,14 +212,22 @@ def rest_of_caption(sheet: Sheet, caption: Caption, table: Box) -> list[Line]:
     rest: list[Line] = []
     for level in levels_of(p for p in sheet.phrases if table.holds(p, 1) and p.y < top):
         line = level[0]
-        placed = misalignment(line, caption) < line.size or line.width > 0.5 * table.width
+        placed = (
+            misalignment(line, caption) < line.size
+            or around(level).width > LONG_SHARE * table.width
+        )
         walled = any(line.near(post, 0) for post in sheet.ink.posts)
         gapped = len(level) > 1 or line.widest_gap > WIDEST_SPACE * line.size
         # Under a bare label and over a full frame, even a loosely justified line is the title.
-        titled = bare and len(wide) > 2 and abs(line.x0 - caption.x0) < FLUSH * line.size
+        flush = abs(line.x0 - caption.x0) < FLUSH * line.size
+        titled = bare and len(wide) > 2 and (flush or not around(wide).spans(line, line.size))
+        last = caption.lines[-1]
+        whole = join_lines(level)
+        # So is a long one that may finish the caption's sentence.
+        loose = whole.widest_gap < PLAIN_GAP * line.size and whole.width > LONG_SHARE * table.width
+        titled |= loose and len(wide) > 2 and not last.plain.endswith(".")
         if walled or (gapped and not titled):
             break
-        last = caption.lines[-1]
         retyped = abs(line.size - last.size) > SAME_TYPE * last.size and last.plain.endswith(".")
         if TITLE.match(line.plain) or not placed or (retyped and not bare):
             break

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from paperlathe.tables.numbers import is_numeric
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
+from paperlathe_ingest.pdf.tables.boxes import join_boxed
 from paperlathe_ingest.pdf.tables.columns import group_words
 from paperlathe_ingest.pdf.tables.fragments import (
     SAME_LINE,
@@ -66,7 +67,7 @@ class Part:
 
 def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
     for side, own in (side for tier in _tiers(words, ruling) for side in _side_by_side(*tier)):
-        grouped = group_words(by_baseline(side), own)
+        grouped = group_words(by_baseline(join_boxed(side, own)), own)
         lines = [TextRow(groups, [join_across(group) for group in groups]) for groups in grouped]
         lines = [line for line in lines if not CONTINUED.fullmatch(line.plain)] or lines
         for titled in _by_titles(lines, own):

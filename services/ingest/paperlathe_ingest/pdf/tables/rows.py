@@ -10,9 +10,16 @@ from itertools import pairwise
 from statistics import median
 
 from paperlathe_ingest.pdf.tables.columns import Column
-from paperlathe_ingest.pdf.tables.fragments import SAME_LINE, Fragment, Row, add_below
+from paperlathe_ingest.pdf.tables.fragments import (
+    SAME_LINE,
+    Fragment,
+    Row,
+    add_below,
+    is_lowered,
+    runs_on,
+)
 from paperlathe_ingest.pdf.tables.ruling import Ruling
-from paperlathe_ingest.pdf.tables.wraps import is_lowered, runs_on
+from paperlathe_ingest.pdf.tables.wraps import SHALLOWEST_HANG
 
 # Lengths are in ems.
 LINE_HEIGHT = 0.85
@@ -61,7 +68,7 @@ def find_rows(cells: Sequence[Fragment], ruling: Ruling) -> list[Level]:
     """Gives each cell its rows. Lines of numbers make rows first, then short and full lines."""
     size = ruling.size
     levels: list[Level] = []
-    for cell in sorted(cells, key=lambda cell: (len(cell.lines), cell.base)):
+    for cell in sorted(cells, key=lambda cell: (_depth(cell), cell.base)):
         last = levels[-1] if levels else None
         if (
             last
@@ -72,7 +79,7 @@ def find_rows(cells: Sequence[Fragment], ruling: Ruling) -> list[Level]:
         else:
             levels.append(Level(cell.base, cell.last_base, [cell]))
     rows: list[Level] = []
-    for level in sorted(levels, key=_claim):
+    for level in sorted(levels, key=partial(_claim, ruling)):
         if not any(row.overlaps(level, size) and not row.stacks_on(level) for row in rows):
             rows.append(level)
     claimed, rows = rows, _without_floating(sorted(rows, key=lambda row: row.base))
@@ -94,10 +101,16 @@ def find_rows(cells: Sequence[Fragment], ruling: Ruling) -> list[Level]:
     return rows
 
 
-def _claim(level: Level) -> tuple[bool, int, int, int]:
+def _depth(cell: Fragment) -> int:
+    return len(cell.lines) if cell.last_base > cell.base or cell.rotated else 1
+
+
+def _claim(ruling: Ruling, level: Level) -> tuple[bool, int, int, int]:
+    """Texts that a rule points at stand between two rows, as rotated ones may."""
     cells = level.cells
     values = sum(cell.is_value for cell in cells)
-    return all(cell.rotated for cell in cells), -values, len(cells[0].lines), -len(cells)
+    floats = all(cell.rotated for cell in cells) or ruling.strikes(level.base)
+    return floats, -values, _depth(cells[0]), -len(cells)
 
 
 def _without_floating(rows: list[Level]) -> list[Level]:
@@ -148,7 +161,7 @@ class Groups:
                     own.remove(line)
                     kept.remove(line)
                 label.top, label.bottom = rows[0], rows[-1]
-            if not is_label and self._spread_over_groups(own, groups or set(bands)):
+            if not is_label and self._spread_over_groups(own, groups or set(self._spaced(bands))):
                 continue
             if named and self._spread_across_rules(own, bands, kept):
                 groups.update(range(cell.top, cell.bottom + 1) for cell in own)
@@ -181,9 +194,9 @@ class Groups:
         """The runs of rows between rules and between texts that have a row to themselves."""
         edges = {0, len(self.rows), *self.breaks(column)}
         for at, row in enumerate(self.rows):
-            names = len(row.cells) == 1 or all(
-                c.first < c.last and not c.is_value for c in row.cells
-            )
+            spanning = sum(cell.first < cell.last for cell in row.cells)
+            worded = not any(cell.is_value for cell in row.cells)
+            names = len(row.cells) == 1 or (worded and 2 * spanning > len(row.cells))
             if names and sum(c.top <= at <= c.bottom for c in cells) == len(row.cells):
                 edges |= {at, at + 1}
         return [range(a, b) for a, b in pairwise(sorted(edges)) if b - a > 1]
@@ -198,7 +211,7 @@ class Groups:
             return []
         boxed = all(self.ruling.walls(box[0].base) for box in boxes)
         distinct = len({box[0].plain for box in boxes if box[0].plain[0].isalpha()}) == len(boxes)
-        several = sum(len(band) > 2 for band in bands) > 1
+        several = len(bands) > 1 and any(len(band) > 2 for band in bands)
         return found if several and (boxed or distinct) else []
 
     def _spaced(self, bands: Sequence[range]) -> list[range]:
@@ -278,10 +291,14 @@ class Groups:
             for group in groups
             if len(group) > 2 and (inside := [cell for cell in cells if cell.top in group])
         }
+
+        def is_central(cell: Fragment, group: range) -> bool:
+            """Of two middle rows either will do, if every group has such a number."""
+            halved = len(found) == len(groups) and abs(2 * cell.top - group[0] - group[-1]) < 2
+            return halved or self._off_middle(cell.middle, group[0], group[-1]) < OFF_MIDDLE
+
         if len(found) < 2 or not all(
-            len(inside) == 1
-            and self._off_middle(inside[0].middle, group[0], group[-1]) < OFF_MIDDLE
-            for group, inside in found.items()
+            len(inside) == 1 and is_central(inside[0], group) for group, inside in found.items()
         ):
             return False
         for group, [cell] in found.items():
@@ -320,8 +337,9 @@ class Groups:
         boxed = named and close and bool(cells) and self._is_boxed(cells[0], band, False)
         boxed = boxed and len(cells) <= max(2, len(band) - 1)
         if len(cells) == len(band) > MOST_LABEL_LINES and not any(map(self._is_between, cells)):
-            # Where each row has a label, a plus sign ends a name such as `AWQ+`.
+            # Where each row has a label, a plus sign ends a name, and a citation may be one.
             named = named and not any(PLUSSED.search(cell.plain) for cell in cells)
+            named = named and not any(a.plain[0] == b.plain[0] == "[" for a, b in pairwise(cells))
         for upper, cell in pairwise(cells):
             near = cell.base - upper.last_base < LABEL_LEADING * size and not cell.rotated
             between = self._is_between(upper) and self._is_between(cell)
@@ -332,8 +350,9 @@ class Groups:
                 or (named and len(cells) == 2 and is_lowered(upper, cell) and " " in cell.plain)
             )
             sparse = 1.5 * len(cells) <= len(band)
-            wrapped = (
-                (close or sparse) if runs_on(upper, cell) else (sparse and is_lowered(upper, cell))
+            hangs = cell.x0 - upper.x0 > SHALLOWEST_HANG * size < abs(cell.x - upper.x)
+            wrapped = (close and runs_on(upper, cell)) or (
+                (sparse or hangs) and (runs_on(upper, cell) or is_lowered(upper, cell))
             )
             # Two labels between rows have two rows each, so they cannot share one.
             shared = between and upper.bottom == cell.top and not cell.rotated

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from paperlathe_ingest.pdf.bars import dashed_runs
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS
 from paperlathe_ingest.pdf.tables.fragments import Fragment
@@ -19,17 +20,15 @@ WIDE_SHARE = 0.7
 LONGEST_DASH = 0.7
 """The dashes of a broken rule, and the gaps between them, are shorter than this."""
 FEWEST_DASHES = 4
+LONGEST_MARK = 2
+"""A shorter rule may be a dash or a bar in a cell."""
 
 
 def join_dashes(rules: Sequence[Box], size: float) -> list[Box]:
     """Makes one rule of each level row of dashes."""
-    longest = LONGEST_DASH * size
-    joined = [rule for rule in rules if rule.width >= longest]
-    dashes = (rule for rule in rules if rule.width < longest)
-    for level in cluster(dashes, lambda dash: dash.y, ONE_HEIGHT * size):
-        for run in split_at_gaps(level, longest):
-            joined += [around(run)] if len(run) >= FEWEST_DASHES else run
-    return joined
+    runs = dashed_runs(rules, LONGEST_DASH * size, FEWEST_DASHES)
+    dashes = {dash for run in runs for dash in run}
+    return [*(rule for rule in rules if rule not in dashes), *map(around, runs)]
 
 
 @dataclass
@@ -48,6 +47,12 @@ class Ruling:
     def between(self, upper: float, lower: float) -> list[Box]:
         """The rules between two baselines."""
         return [rule for rule in self.rules if upper < rule.y < lower - AXIS * self.size]
+
+    def strikes(self, base: float) -> bool:
+        """Whether a rule is at the height of a line's small letters."""
+        reach = AXIS * self.size
+        long = (rule for rule in self.rules if rule.width > LONGEST_MARK * self.size)
+        return any(abs(base - reach - rule.y) < reach for rule in long)
 
     def parts(self, upper: float, lower: float, x: float) -> bool:
         return any(rule.x0 <= x <= rule.x1 for rule in self.between(upper, lower))

@@ -40,6 +40,8 @@ WORD_GAP = 0.14
 """A wider gap is a space, and a narrower one is kerning."""
 FORMULA_REACH = 0.9
 """The parts of a fraction, or what a root or a bar covers, are this close to the rule."""
+LONGEST_BARE_BAR = 6
+"""A longer rule between words is a fraction's bar only if there is arithmetic near it."""
 LARGEST_ROTATED = 1.5
 """Larger rotated text is a watermark."""
 ROTATED_PITCH = 1.4
@@ -50,6 +52,8 @@ MINUS_GAP = 0.5
 """A sign is closer than this to its number, and a dash in the cell before is further."""
 FEWEST_LEADERS = 7
 """Fewer dots in a row are an ellipsis or two."""
+SIGNS = frozenset("=+−×·∑(")
+DASHES = frozenset(".·-‑–—−_")
 MARKS = frozenset(["*", "∗", "†", "‡", "§", "¶", "′", UNKNOWN])
 
 
@@ -96,17 +100,26 @@ def with_drawn_signs(phrase: Line, rules: Sequence[Box]) -> Line:
 
 
 def find_leaders(phrases: Sequence[Line], size: float) -> tuple[set[Glyph], list[Box]]:
-    """Rows of dots, and the rules that they stand for where they have a line to themselves."""
+    """Rows of dots, and typed rules, which are dots or dashes with a line to themselves."""
     dots: set[Glyph] = set()
     rules: list[Box] = []
     glyphs = (glyph for phrase in phrases for glyph in phrase.glyphs)
     for level in cluster(glyphs, lambda glyph: glyph.base, LEVEL * size):
+        runs = split_at_gaps(level, size)
+        if all(len(run) >= FEWEST_LEADERS and all(g.text in DASHES for g in run) for run in runs):
+            dots.update(level)
+            rules += map(_typed_rule, runs)
+            continue
         for dotted, group in groupby(left_to_right(level), lambda glyph: glyph.text in ".·"):
             run = list(group)
             if dotted and len(run) >= FEWEST_LEADERS:
                 dots.update(run)
-                rules += [around(run)] if len(run) == len(level) else []
     return dots, rules
+
+
+def _typed_rule(run: Sequence[Glyph]) -> Box:
+    box = around(run)
+    return Box(box.x0, box.y, box.x1, box.y)
 
 
 def _is_in_formula(rule: Box, phrase: Line, ruling: Ruling) -> bool:
@@ -129,6 +142,8 @@ def _is_in_formula(rule: Box, phrase: Line, ruling: Ruling) -> bool:
     )
     symbols = any(g.face.maths or g.face.italic for g in over or across) or len(across) < 4
     worded = sum(g.text.isalpha() and not (g.face.maths or g.face.italic) for g in across) > 2
+    if worded and rule.width > LONGEST_BARE_BAR * size and not any(g.text in SIGNS for g in near):
+        return False
     in_line = any(abs(other.y - rule.y) < LEVEL * size for other in ruling.rules)
     return fitted and (small or beside or (symbols and not (worded or in_line)))
 

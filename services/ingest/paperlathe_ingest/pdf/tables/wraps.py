@@ -11,11 +11,14 @@ from paperlathe_ingest.pdf.tables.centred import centred_cells
 from paperlathe_ingest.pdf.tables.columns import Column
 from paperlathe_ingest.pdf.tables.fragments import (
     ALIGNED,
+    OPEN_END,
     SAME_LINE,
     Fragment,
     Row,
     add_below,
+    is_lowered,
     misalignment,
+    runs_on,
 )
 from paperlathe_ingest.pdf.tables.parts import TITLE
 from paperlathe_ingest.pdf.tables.ruling import Ruling
@@ -49,21 +52,6 @@ NAMED = re.compile(r"[^\d]{3,}:")
 """A name whose number is on the next line."""
 NEW_LABEL = -1
 """Stands among the columns with numbers for a line that starts a label."""
-OPEN_END = re.compile(r"([-–,;/&=±(]|(?<!\+)\+|\b(and|or|of|for|the|in|to|with|by|on|vs\.?))$")
-
-
-def runs_on(upper: Fragment, lower: Fragment) -> bool:
-    """Whether the words alone show that the lower line goes on from the upper."""
-    unclosed = upper.plain.count("(") > upper.plain.count(")")
-    open_end = len(upper.plain) > 2 and OPEN_END.search(upper.plain)
-    aside = re.match(r"[(\[](?!\w\))|%$", lower.plain) and lower.plain[0] != upper.plain[0]
-    return bool(unclosed or open_end or aside) and upper.plain != lower.plain
-
-
-def is_lowered(upper: Fragment, lower: Fragment) -> bool:
-    """Whether the upper starts as a sentence does and the lower does not."""
-    word = lower.plain.split()[0].rstrip(",.;")
-    return upper.plain[0].isupper() and word.islower() and word.isalpha()
 
 
 @dataclass
@@ -116,9 +104,21 @@ class Wraps:
         return cells
 
     def _names_panel(self, upper: Fragment, at: int) -> bool:
-        """A lone text such as `(a) Small models` is no first line of the next row's label."""
-        alone = self.lines[at - 1] == [upper] and len(self.lines[at]) > 1
-        return alone and TITLE.match(upper.plain) is not None
+        """A lone text is no first line of the next row's label if it is lettered, is in another
+        style, or stands over rows whose names come again."""
+        line = self.lines[at]
+        if self.lines[at - 1] != [upper] or len(line) < 2:
+            return False
+        if TITLE.match(upper.plain):
+            return True
+        if upper.first or not any(cell.opens_with_number for cell in line):
+            return False
+        one, other = upper.face, next((c.face for c in line if not c.face.maths), upper.face)
+        restyled = (one.bold, one.italic) != (other.bold, other.italic) and not one.maths
+        names = [(a[0].plain, b[0].plain) for a, b in pairwise(self.lines) if a[1:] and b[1:]]
+        own = tuple(row[0].plain for row in self.lines[at : at + 2])
+        spaced = line[0].base - upper.last_base > TIGHTER * self.row_step
+        return spaced and (restyled or names.count(own) > 1)
 
     def _are_spreads(self, line: Row, lowest: dict[int, Fragment]) -> bool:
         """Whether the line is the spreads of the row over it, perhaps with more of its label."""
@@ -174,8 +174,17 @@ class Wraps:
         after = next((cell for ln in rows for cell in ln if cell.first == lower.first), None)
         if len(line) < len(self.columns) and _hangs(upper, lower, after):
             return True
-        worded = not self.columns[lower.first].is_numeric and lower.first == lower.last
-        label = lower.first == 0 or (worded and misalignment(upper, lower) < ALIGNED * lower.size)
+        flush = lower.first == lower.last and misalignment(upper, lower) < ALIGNED * lower.size
+        # A section's name starts among the labels, and not right of a column of numbers.
+        inner = any(column.is_numeric for column in self.columns[1 : lower.first])
+        hanging = lower.first == lower.last and 0 < lower.x0 - upper.x0 < DEEPEST_HANG * lower.size
+        numeric = self.columns[lower.first].is_numeric or upper.opens_with_number
+        placed = (flush and (numeric or not lower.plain[0].isupper())) or (
+            hanging and not upper.is_value
+        )
+        if inner and placed and line[0].first > 0 and 2 * len(line) < len(self.columns):
+            return lower.base - upper.last_base < LOOSER * (self.row_step or lower.base)
+        label = lower.first == 0 or (flush and not self.columns[lower.first].is_numeric)
         return len(line) == 1 and label and self._names_no_section(upper, lower, after)
 
     def _names_no_section(self, upper: Fragment, lower: Fragment, after: Fragment | None) -> bool:
