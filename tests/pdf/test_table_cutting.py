@@ -74,10 +74,13 @@ CASES = {
         Plots sown with | Yes | 1.5 | 2.5
         _Oats | No | 3.5 | 4.5
         /
-        Yield of | Yes | 5.5 | 6.5
+        Summer yield of | Yes | 5.5 | 6.5
         _Rye | No | 7.5 | 8.5
         ---""",
-        {1.5: ("Mean", "Plots sown with Oats", "Yes"), 8.5: ("Spread", "Yield of Rye", "No")},
+        {
+            1.5: ("Mean", "Plots sown with Oats", "Yes"),
+            8.5: ("Spread", "Summer yield of Rye", "No"),
+        },
     ),
     "a label of two lines opens a long group and a short one": (
         """---

@@ -115,8 +115,8 @@ class Wraps:
             return False
         one, other = upper.face, next((c.face for c in line if not c.face.maths), upper.face)
         restyled = (one.bold, one.italic) != (other.bold, other.italic) and not one.maths
-        names = [(a[0].plain, b[0].plain) for a, b in pairwise(self.lines) if a[1:] and b[1:]]
-        own = tuple(row[0].plain for row in self.lines[at : at + 2])
+        names = [[a[0].plain, b[0].plain] for a, b in pairwise(self.lines) if a[1:] and b[1:]]
+        own = [row[0].plain for row in self.lines[at : at + 2]]
         spaced = line[0].base - upper.last_base > TIGHTER * self.row_step
         return spaced and (restyled or names.count(own) > 1)
 
