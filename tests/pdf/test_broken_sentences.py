@@ -57,3 +57,15 @@ def test_a_prime_in_a_name_is_an_apostrophe(press):
     formula.put("s rule for it.", "tiro")
     press.paragraph(prose(8), LEFT, BASE + 30)
     assert "This is Euler’s rule for it." in texts(press.read())
+
+
+def test_the_first_page_s_copyright_line_is_passed_over(press):
+    press.lines(
+        [*wrap(prose(14), width=470)[:-1], f"{prose(1)} {BROKEN[:24]}"], LEFT, TOP, width=470
+    )
+    press.line("0123-4567/$25.00 © 2008 The Society of Growers", LEFT, 790, width=470)
+    press.new_page()
+    press.paragraph("was the best. " + prose(14, 1), LEFT, TOP, width=470)
+    reading = press.read()
+    assert any("of the row was the best." in text for text in texts(reading))
+    assert "Growers" in texts(reading, "footnote")[0]

@@ -83,3 +83,38 @@ def test_what_a_misreading_leaves_is_doubted(misread, right):
 @pytest.mark.parametrize(("font", "name", "true"), [("MT-Extra", "h", "ℏ"), ("AdvPi1", "q", "∂")])
 def test_a_sign_that_looks_like_a_letter_is_known_by_its_font(font, name, true):
     assert relabel(font, name, name, face_of(font, False, False), Metrics(0.5, 0, 0.7))[0] == true
+
+
+def test_a_short_formula_at_the_margin_with_white_round_it_is_a_display(press):
+    press.line(prose(1) + " It gives the rule", LEFT, BASE - 18, width=WIDTH)
+    press.line("where b is the height.", LEFT, BASE + 18)
+    assert Formula(press, LEFT).put("k(x) = u + b").read(number=None).text == "k(x) = u + b"
+
+
+def test_words_at_the_margin_that_define_a_name_are_doubtful(press):
+    press.line("Yield = harvested weight / planted area", LEFT, BASE)
+    assert [block.text[:5] for block in press.read().blocks if block.doubtful] == ["Yield"]
+
+
+def test_a_row_that_ends_in_a_sign_goes_under_the_next_number(press):
+    for up, text, number in ((28, "a = b + c", "(1)"), (15, "u = v +", ""), (0, "w(x + y)", "(2)")):
+        Formula(press).put(text, up=up).at(LEFT + WIDTH - 12).put(number, "tiro", up=up)
+    first, second = of_kind(press.read(), "equation")
+    assert (first.text, "u = v +" in second.text) == ("a = b + c", True)
+
+
+def test_a_wide_limit_is_within_the_crop_and_raises_no_doubt(press):
+    formula = (
+        Formula(press)
+        .put("max", "tiro")
+        .at(192)
+        .put("i = 1, 2, 3, 4, 5, 6, 7, 8, 9, N", size=6, up=-7)
+    )
+    equation = formula.at(270).put("s(x) + b").read()
+    assert (equation.box[0] <= 192, equation.doubtful) == (True, False)
+
+
+@pytest.mark.parametrize("row", ["y = Cz,", "subject to a + b = 1, c = 0", "+ f(k) + constant"])
+def test_a_second_row_with_words_in_it_stays_with_its_display(press, row):
+    press.line(row, LEFT + 20, BASE + 14, font="tiit")
+    assert Formula(press, LEFT + 20).put("x = a + b").read().text.count("\\\\") == 1

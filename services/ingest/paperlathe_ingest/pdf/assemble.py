@@ -20,6 +20,7 @@ from paperlathe_ingest.pdf.paragraphs import BULLET, Paragraph, join_paragraphs
 from paperlathe_ingest.pdf.survey import Typography
 from paperlathe_ingest.pdf.words import Vocabulary
 
+PROSE = ("paragraph", "list", "footnote")
 LIST_NUMBER = re.compile(r"\d{1,2}[.)] ")
 
 
@@ -109,7 +110,7 @@ def _block(part: Part, words: Vocabulary) -> Block:
         text = re.sub(r"(?m)^(?=[#>|]|[-+] |~~~)", r"\\", text)
     here = [line for line in part.lines if (line.page, line.column) == (first.page, first.column)]
     doubtful = sum(line.unsure for line in part.lines) > 0.3 * len(part.lines)
-    doubtful |= kind in ("paragraph", "list") and any(line.like_display for line in part.lines)
+    doubtful |= kind in PROSE and any(line.like_display for line in part.lines)
     box = around(here).edges
     return Block(
         kind=kind, text=text, page=first.page, box=box, level=part.level, doubtful=doubtful

@@ -183,7 +183,8 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
 
 def _takes_up(start: Paragraph, line: TextLine) -> bool:
     """A small letter at the indent of a line that broke off, however few or set in the words."""
-    level = abs(_inset(line) - _inset(start.last)) < FIRST_INDENT
+    shifts = (_inset(line) - _inset(start.last), (line.x0 - start.last.x0) / line.size)
+    level = min(map(abs, shifts)) < FIRST_INDENT
     return level and _starts_mid_sentence(line) and not line.spread and _breaks_off(start, line)
 
 

@@ -4,14 +4,15 @@ import re
 from itertools import pairwise
 
 from paperlathe_ingest.pdf.columns import Column
-from paperlathe_ingest.pdf.equations import PARAGRAPH_INDENT, read_equations
-from paperlathe_ingest.pdf.geometry import around, split_at_gaps
+from paperlathe_ingest.pdf.equations import PARAGRAPH_INDENT, is_aligned, read_equations
+from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.ink import SCAN
 from paperlathe_ingest.pdf.inline import is_maths
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.listings import is_mono
-from paperlathe_ingest.pdf.maths.linear import SCRIPT
+from paperlathe_ingest.pdf.maths.linear import PROSE, SCRIPT
 from paperlathe_ingest.pdf.maths.symbols import (
+    LARGE_OPERATORS,
     MATHS_ONLY,
     PIECES,
     RELATIONS,
@@ -25,6 +26,7 @@ LED_NUMBER = re.compile(rf"(?:[-–—._·]{{4}}|…{{2}})[-–—._·…]*(?:[E
 CONNECTIVE = re.compile(
     r"(?i)(where|and|with|for|if|let|then|thus|hence|here|so|since|when|that|we|is|as|in|i\.e)\b"
 )
+CONSTRAINT = re.compile(r"(?i)subject to|s\. ?t\.")
 NAMING = re.compile(r"([^\s=:,.]+ ){0,3}[^\s=:,.]+ ?=")
 DEFINITION = re.compile(rf"{NAMING.pattern}[^=]*[-+−×·∗*/(∑]")
 ITEM = re.compile(r"[•◦▪∙●■]|[–-] [A-Z]|\(?([a-z]|[ivx]+|\d{1,2})[.)] ")
@@ -48,8 +50,15 @@ LEADER = 7
 """In glyphs: an ellipsis, a full stop and the brackets of a number are fewer."""
 FEWEST_GLYPHS = 4
 """Fewer, in small type, are a script or a limit that strayed from its line."""
-NEXT_LINE = 1.1
-"""In lines of the text: a paragraph's next line is closer than this, and a display is not."""
+ROW_GAP = 1.1
+"""In ems of white: the rows of one display are closer."""
+SET_OFF = 0.6
+"""In ems of white: more than between the lines of a paragraph, and less than round a display."""
+DISPLAY_SUM, DISPLAY_FRACTION = 1.3, 1.95
+"""In ems: a sum's sign and a fraction are taller in a display, and lower in a line of prose."""
+NEXT_LINE, DISPLAY_STEP = 1.1, 1.25
+"""In lines of the text: a paragraph's next line is nearer than the first, and a display further off
+than the second."""
 SET_IN = 1.5
 """In ems: a display has more white at both ends, and a line of a paragraph has not."""
 
@@ -59,6 +68,8 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     rows = [row_of(line, column) for line in lines]
     for index, row in enumerate(rows):
         row.display = _is_display(row, lines[index - 1] if index else None, column, typography)
+    for above, row, below in zip(rows, rows[1:], rows[2:], strict=False):
+        row.display = row.display or _stands_alone(above.line, row, below.line, column, typography)
     for above, row in pairwise(rows):
         row.in_prose = not above.display and _wraps(above, row.line, column, typography)
     for row, below in pairwise(rows):
@@ -84,8 +95,10 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     return flow
 
 
-def resembles_display(line: Line, column: Column) -> bool:
+def resembles_display(line: Line, column: Column, set_off: bool) -> bool:
     """Whether a line that is left in the prose has the number, or the place and signs, of one."""
+    if set_off and _opens_with_formula(line):
+        return True
     spare = column.right - line.x1
     set_in = min(line.x0 - column.left, spare) > SET_IN * line.size
     if not set_in and not (line.glyphs[-1].text in ")）" and spare < SET_IN * line.size):
@@ -97,12 +110,50 @@ def resembles_display(line: Line, column: Column) -> bool:
     return set_in and (named or (_is_related(line) and row.wordiness < 0.5))
 
 
+def is_set_off(line: Box, other: Box | None, size: float) -> bool:
+    """Whether white parts it from its neighbour, as it does at either end of a column."""
+    return other is None or line.y_gap(other) > SET_OFF * size
+
+
+def _opens_with_formula(line: Line) -> bool:
+    """Whether a relation comes before any word, or after a name."""
+    at = next((at for at, glyph in enumerate(line.glyphs) if glyph.text in RELATIONS), None)
+    if at is None or CONNECTIVE.match(line.plain) or ITEM.match(line.plain) or is_mono(line):
+        return False
+    if _is_dashed_item(line):
+        return False
+    left = line.part(line.glyphs[:at]) if at else None
+    sentence = left is not None and not (PROSE - {"of"}).isdisjoint(left.plain.split())
+    return not sentence and (_defines(line) or not Row(line, left, None).words)
+
+
+def _has_display_style(line: Line) -> bool:
+    """Prose has no room for a sum or a fraction in full size."""
+    sums = (g for g in line.glyphs if g.text in LARGE_OPERATORS and g.text != "∫")
+    return any(glyph.height > DISPLAY_SUM * glyph.size for glyph in sums) or (
+        bool(line.rules) and line.height > DISPLAY_FRACTION * line.size
+    )
+
+
 def _ends_in_number(line: Line, column: Column) -> bool:
     """Whether it is set in, and ends in a number that stands further off than its words do."""
     groups = split_at_gaps(line.glyphs, PUSHED_NUMBER * line.size)
     last = "".join(glyph.text for glyph in groups[-1])
     set_in = line.x0 - column.left > PARAGRAPH_INDENT * line.size
     return set_in and len(groups) == 2 and bool(NUMBER.fullmatch(last))
+
+
+def _stands_alone(
+    above: Line, row: Row, below: Line, column: Column, typography: Typography
+) -> bool:
+    """Some journals start a display at the margin, where only the white round it tells."""
+    line, size = row.line, typography.size
+    if column.right - line.x1 < SET_IN * size or line.size < SCRIPT * size:
+        return False
+    steps = (line.base - above.base, below.base - line.base)
+    white = is_set_off(line, above, size) and is_set_off(line, below, size)
+    spaced = white and min(steps) > DISPLAY_STEP * typography.pitch
+    return spaced and _is_bare_formula(row) and _opens_with_formula(line)
 
 
 def _wraps(above: Row, line: Line, column: Column, typography: Typography) -> bool:
@@ -220,6 +271,9 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     tall = any(glyph.floats and glyph.height > TALL_SIGN * size for glyph in body.glyphs)
     if not row.words and (tall or _has_piece(body)):
         return True
+    spaced = above is not None and is_set_off(body, above, size)
+    if spaced and _has_display_style(body) and _opens_with_formula(body):
+        return True
     if centred and indent > 2.6 * size and set_off:
         return row.wordiness < (0.75 if related else 0.3) or _defines(body)
     if above and abs(above.x0 - body.x0) < 1 and not set_off:
@@ -268,11 +322,16 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
         return True
     if gap < BRACKET_SEAM * size and _has_piece(row.line):
         return True
+    if gap < ROW_GAP * size and is_aligned(row.line, display) and _opens_with_formula(row.line):
+        return True
+    goes_on = CONSTRAINT.match(row.line.plain) and _is_related(row.line)
+    if gap < ROW_GAP * size and (goes_on or (indent > size and row.line.glyphs[0].text in "+=×")):
+        return row.wordiness < 2 * FEW_WORDS
     if row.words and (ITEM.match(row.line.plain) or row.line.plain.endswith(":")):
         return False
     if indent > 3.2 * size and gap < 0.6 * size:
         return row.wordiness < 0.6 or row.line.size < 0.8 * size
     mathematical = _has_maths(row.line) or len(row.line.glyphs) < 6
     if indent > 0.5 * size:
-        return gap < 1.1 * size and row.wordiness < 0.2 and mathematical
+        return gap < ROW_GAP * size and row.wordiness < 0.2 and mathematical
     return gap < 0.9 * size and row.words == 0 and mathematical and row.line.width > 4 * size

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from paperlathe_ingest.pdf.bars import frame_sides
 from paperlathe_ingest.pdf.columns import Column
@@ -36,9 +36,11 @@ SENTENCE_LETTERS = 25
 PARAGRAPH_LETTERS = 150
 """So many letters in ordinary words, and little else, are a paragraph that is set in."""
 LONE_WORD = re.compile(r"(^| )[A-Za-z]{2,}[ :,]")
-NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|We|The|i\.e\.)\W")
+NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|For|We|The|i\.e\.)\W")
 LONGEST_LIMIT = 30
 """In glyphs: more in small type are a display that was shrunk to fit, and no stray script."""
+OWN_LINE = 1.2
+"""In ems of white: the rows of one formula are closer, unless a number has a line between."""
 ALIGNED = 0.03
 """In ems: signs that were aligned start closer than this, and others seldom do by chance."""
 OVERLINE = 0.45
@@ -96,6 +98,8 @@ def read_equations(
         doubts += misplaced(parse(latex), [glyph for glyph in glyphs if glyph.y_gap(box) < 0])
         if is_unbalanced(latex) and is_unbalanced(whole):
             doubts.append("a bracket without its partner")
+        # An operator's box leaves out the width of its limits.
+        box = around([box, *(glyph for glyph in glyphs if box.y0 < glyph.y < box.y1)])
         number = numbers[owner] if numbers else None
         if number:
             box = around([box, Box(number.line.x0, box.y0, number.line.x1, box.y1)])
@@ -135,7 +139,11 @@ def _layout_doubts(
         at_margin = row.line.x0 - column.left < 0.5 * size and not row.label
         wordy = row.words > SENTENCE_LETTERS and row.wordiness > (0.5 if at_margin else 0.8)
         outer = row is group[0] or row is group[-1]
-        remark = outer and NARRATION.match(row.line.plain) and not _is_aligned(row, group)
+        remark = (
+            outer
+            and NARRATION.match(row.line.plain)
+            and not is_aligned(row.line, (r.line for r in group))
+        )
         remark = remark and row.line.x0 - column.left < PARAGRAPH_INDENT * size
         case = any(brace.y0 < row.line.y < brace.y1 for brace in braces)
         if ((wordy and not case) or remark) and row.line.size > SCRIPT * size:
@@ -155,12 +163,12 @@ def _is_formula_at_margin(row: Row) -> bool:
     return related and row.wordiness < FEW_WORDS and not (row.in_prose or narrates)
 
 
-def _is_aligned(row: Row, group: list[Row]) -> bool:
+def is_aligned(line: Line, lines: Iterable[Line]) -> bool:
     """Whether one of its relations stands under or over another row's, as only a display's do."""
-    others = [glyph for other in group if other is not row for glyph in other.line.glyphs]
+    others = [glyph for other in lines if other is not line for glyph in other.glyphs]
     return any(
         other.text == own.text and abs(other.x0 - own.x0) < ALIGNED * own.size
-        for own in row.line.glyphs
+        for own in line.glyphs
         if own.text in RELATIONS
         for other in others
     )
@@ -191,6 +199,16 @@ def _spelled(match: re.Match[str]) -> str:
     return latex + " " * (latex[-1].isalpha())
 
 
+def _has_own_line(number: Row, above: list[Atom], below: list[Atom]) -> bool:
+    """A number that is centred on two rows has less room, and Word may raise one over its row."""
+    top, bottom, line = around(above), around(below), number.line
+    return top.y_gap(bottom) > OWN_LINE * line.size and line.y_gap(top) < line.y_gap(bottom)
+
+
+def _goes_on(row: list[Atom], below: list[Atom]) -> bool:
+    return continues(below) or continues(row[-1:])
+
+
 def _owners(rows: list[list[Atom]], numbers: list[Row]) -> list[int]:
     """The index of the number that each row comes under."""
     if len(numbers) < 2:
@@ -206,9 +224,16 @@ def _owners(rows: list[list[Atom]], numbers: list[Row]) -> list[int]:
         above = sum(base < number.line.base for base in bases) - 1
         if not number.body and above >= 0 and not numbered[above]:
             below = numbered[above + 1 :][:1]
-            if below != [False]:
+            if below != [False] or _has_own_line(number, rows[above], rows[above + 1]):
                 owners[above], numbered[above] = at, True
+    for index in range(len(rows) - 1):
+        # A number that is level with its first row is not centred on more, and ends its formula.
+        first = numbered[index] and owners.index(owners[index]) == index
+        if first and owners[index] < owners[-1] and not _goes_on(*rows[index : index + 2]):
+            after = range(index + 1, len(rows))
+            for at in [at for at in after if owners[at] == owners[index] and not numbered[at]]:
+                owners[at] += 1
     for index in reversed(range(len(rows) - 1)):
-        if not numbered[index] and continues(rows[index + 1]):
+        if not numbered[index] and _goes_on(*rows[index : index + 2]):
             owners[index] = owners[index + 1]
     return owners

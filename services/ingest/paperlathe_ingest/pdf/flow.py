@@ -2,14 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import groupby, takewhile
 
 import pymupdf
 
 from paperlathe_ingest.pdf.columns import Column, in_reading_order
-from paperlathe_ingest.pdf.displays import lift_displays, resembles_display
+from paperlathe_ingest.pdf.displays import is_set_off, lift_displays, resembles_display
 from paperlathe_ingest.pdf.floats import lift_floats
 from paperlathe_ingest.pdf.footnotes import first_footnote
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
@@ -79,12 +79,25 @@ def read_flow(
         body = _lift_code(rows[:start], column, sheet)
         for piece in (item for item in items if isinstance(item, Piece)):
             body.insert(next((i for i, b in enumerate(body) if b.y > piece.y), len(body)), piece)
-        flow += [_describe(b, column, page) if isinstance(b, Line) else b for b in body]
-        flow += [_describe(row, column, page, note=True) for row in rows[start:]]
+        flow += _with_lines_described(body, column, page)
+        flow += _with_lines_described(rows[start:], column, page, note=True)
     if margin:
         side = Column(around(margin).x0, around(margin).x1)
         flow += [_describe(row, side, page, note=True) for row in rows_of(margin)]
     return flow
+
+
+def _with_lines_described(
+    body: Sequence[Line | Piece], column: Column, page: int, note: bool = False
+) -> Iterator[TextLine | Piece]:
+    for above, item, below in zip([None, *body], body, [*body[1:], None], strict=False):
+        if isinstance(item, Piece):
+            yield item
+            continue
+        set_off = is_set_off(item, above, item.size) and is_set_off(item, below, item.size)
+        line = _describe(item, column, page, note)
+        line.like_display = resembles_display(item, column, set_off and not line.lead)
+        yield line
 
 
 def _lift_code(rows: list[Line], column: Column, sheet: Sheet) -> list[Line | Piece]:
@@ -139,5 +152,4 @@ def _describe(line: Line, column: Column, page: int, note: bool = False) -> Text
         spread=[line_text(line.part(group)) for group in groups] if len(groups) > 1 else [],
         unsure=sum(glyph.unsure for glyph in line.glyphs) > 0.1 * len(line.glyphs),
         note=note,
-        like_display=resembles_display(line, column),
     )

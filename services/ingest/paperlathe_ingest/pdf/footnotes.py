@@ -18,6 +18,9 @@ IMPRINT = re.compile(
     r"|this (work|research) (was|is|has been) (\w+ ){0,2}(supported|sponsored|funded|licensed)",
     re.I,
 )
+COPYRIGHT = re.compile(r"(©|\(c\)) ?\d{4}|\$\d\d\.00")
+FOOT = 0.12
+"""The share of the page's height within which its foot lies."""
 IMPRINT_PAGES = 2
 """A cover sheet may come before the first page."""
 
@@ -47,7 +50,16 @@ def first_footnote(sheet: Sheet, rows: list[Line], column: Column, page: int) ->
             return index
         if page <= IMPRINT_PAGES and IMPRINT.match(row.plain) and _is_imprint(sheet, rows, index):
             return index
-    return len(rows)
+    return len(rows) - (page <= IMPRINT_PAGES and _ends_in_copyright(sheet, rows))
+
+
+def _ends_in_copyright(sheet: Sheet, rows: list[Line]) -> bool:
+    """The first page has a foot of its own, which does not repeat like a running one."""
+    if not rows or not COPYRIGHT.search(rows[-1].plain):
+        return False
+    last, page = rows[-1], sheet.ink.page
+    apart = len(rows) == 1 or last.y_gap(rows[-2]) > last.size
+    return apart and page.y1 - last.y < FOOT * page.height
 
 
 def _is_imprint(sheet: Sheet, rows: list[Line], index: int) -> bool:

@@ -255,6 +255,9 @@ def _flush(line: list[Atom], scripts: list[Atom], anchor: Atom, depth: int) -> N
     if not scripts:
         return
     first = scripts[0]
+    if depth and not line and all(atom.text == "′" for atom in scripts):
+        line += scripts
+        return
     if not line or (first.x0 - line[-1].x1 > 0.3 * anchor.size and not line[-1].floats):
         line.append(combine("{}", [first], anchor))
     host = line[-1]
@@ -368,7 +371,7 @@ def _space(line: list[Atom], index: int, tight: bool) -> str:
         return "" if _is_unary(line, index - 1) else " "
     if right.text in BINARY and _is_unary(line, index):
         return " " if left.text in RELATIONS or left.text == "," else ""
-    if left.text + right.text == ":=":
+    if left.text + right.text in (":=", "=="):
         return ""
     if _is_sign(left) or _is_sign(right):
         return " "
@@ -380,14 +383,14 @@ def _space(line: list[Atom], index: int, tight: bool) -> str:
 def _starts_entry(line: list[Atom], index: int) -> bool:
     """In a row vector only the space parts two entries, and a minus is close to its own number."""
     left, right, *after = line[index - 1 : index + 2]
-    depth = sum((a.text in tuple(OPENING)) - (a.text in tuple(CLOSING)) for a in line[:index])
     operates = _is_sign(left) or left.text in LIMITED or left.text in FUNCTIONS
-    if depth < 1 or operates or left.text in tuple(OPENING + ",;:|"):
+    if operates or left.text in tuple(OPENING + ",;:|"):
         return False
     if right.text in ("−", "–"):
-        return any(right.x_gap(atom) < CELL_GAP / 2 * right.size for atom in after)
-    worded = {left.text, right.text} & PROSE
-    return not (_is_sign(right) or worded or right.text in tuple(CLOSING + ",;:|"))
+        depth = sum((a.text in tuple(OPENING)) - (a.text in tuple(CLOSING)) for a in line[:index])
+        return depth > 0 and any(right.x_gap(atom) < CELL_GAP / 2 * right.size for atom in after)
+    worded = any(len(a.letters) > 1 and a.text not in FUNCTIONS for a in (left, right))
+    return not (_is_sign(right) or worded or right.text in tuple(CLOSING + ".,;:|"))
 
 
 def _is_sign(atom: Atom) -> bool:

@@ -15,6 +15,8 @@ BRACE_TIPS = ("⏜", "⏝")
 BRACES = ("⏞", "⏟")
 SAME_WIDTH = 0.6
 """In points: bars that differ by less were meant to be as wide as each other."""
+ON_AXIS = 0.08
+"""In ems: a fraction's bar is this close to the middle of the signs beside it."""
 TUCKED = 0.35
 """In ems: no glyph fits between two bars that are closer than this."""
 
@@ -190,9 +192,14 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
         latex = f"\\frac{{{_inner(over)}}}{{{_inner(under)}}}"
         swap(atoms, parts, centre_on(combine(latex, [*parts, bar], like), bar.y))
     elif under and around(under).y0 - bar.y < 0.4 * anchor_of(under).size:
+        size = anchor_of(under).size
+        beside = [a for a in atoms if 0 < a.x_gap(bar) < size and SMALLER * a.size < size]
         short = len(under) == 1 and bar.width < under[0].width - 0.2
         latex = f"\\{'bar' if short else 'overline'}{{{_inner(under)}}}"
-        swap(atoms, under, combine(latex, [*under, bar], anchor_of(under)))
+        whole = combine(latex, [*under, bar], anchor_of(under))
+        # A bar that is level with an equals sign is a fraction's, whose numerator went astray.
+        whole.unsure |= any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in beside)
+        swap(atoms, under, whole)
     elif over and all(atom.face.maths for atom in over):
         latex = f"\\underline{{{_inner(over)}}}"
         swap(atoms, over, combine(latex, [*over, bar], anchor_of(over)))
