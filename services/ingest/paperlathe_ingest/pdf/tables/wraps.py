@@ -178,10 +178,7 @@ class Wraps:
         # A section's name starts among the labels, and not right of a column of numbers.
         inner = any(column.is_numeric for column in self.columns[1 : lower.first])
         hanging = lower.first == lower.last and 0 < lower.x0 - upper.x0 < DEEPEST_HANG * lower.size
-        numeric = self.columns[lower.first].is_numeric or upper.opens_with_number
-        placed = (flush and (numeric or not lower.plain[0].isupper())) or (
-            hanging and not upper.is_value
-        )
+        placed = flush or (hanging and not upper.is_value)
         if inner and placed and line[0].first > 0 and 2 * len(line) < len(self.columns):
             return lower.base - upper.last_base < LOOSER * (self.row_step or lower.base)
         label = lower.first == 0 or (flush and not self.columns[lower.first].is_numeric)
