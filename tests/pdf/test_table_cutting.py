@@ -6,7 +6,8 @@ The sketches are those of `test_table_styles`.
 import pytest
 
 from tests.pdf.printing import of_kind
-from tests.pdf.test_journal_styles import press
+from tests.pdf.test_flow import LEFT
+from tests.pdf.test_journal_styles import WIDTH, press
 from tests.pdf.test_table_structure import LEFTS, base, check, post, put, rule
 from tests.pdf.test_table_styles import PITCH, PLAIN, SIZE, START, draw, table_of
 
@@ -233,3 +234,48 @@ def test_labels_between_open_rows_have_a_column_under_a_shared_head(press):
 def test_a_bare_name_in_a_chart_is_no_table(press):
     put(press, "Algorithm 2", 300, START, size=7)
     assert not of_kind(press.read(), "table")
+
+
+def test_short_rules_show_an_outer_label_that_others_run_across(press):
+    rows = "Direct sowing here | | 1.5\n---\n| Early | 2.5\nPlanted | Middle | 3.5\n| Late | 4.5"
+    draw(press, f"---\nWay of starting it | | Mass\n---\n{rows}\n---", (100, 131, 220))
+    for line in (3, 4):
+        rule(press, 128, 460, base(line, 3) + 3)
+    check(press, {2.5: ("Mass", "Planted", "Early"), 4.5: ("Mass", "Planted", "Late")})
+
+
+def test_long_labels_run_into_a_column_of_few_numbers(press):
+    long = "\n".join(f"Mass of the grain in year {at} | | {at}.5 | {at}.25" for at in range(1, 7))
+    rows = f"North | 48 | 7.5 | 7.25\nSouth | 36 | 8.5 | 8.25\n{long}"
+    draw(press, f"---\nPlot | Total | Dry | Wet\n---\n{rows}\n---", (100, 160, 220, 280))
+    check(press, {48: ("Total", "North"), 8.5: ("Dry", "South")})
+
+
+def test_a_bracket_in_line_with_its_column_is_a_cell(press):
+    rows = "Oats | 1.5 | (2, 4)\nRye | 4.5 | (4, 8)\nFlax | 125.25 | (6, 8)\nPeas | 2.5 | (1, 2)"
+    draw(press, f"---\nCrop | Mass | Setting\n---\n{rows}\n---", (100, 190, 215))
+    check(press, {125.25: ("Mass", "Flax")})
+
+
+def test_a_sections_name_has_a_hanging_line(press):
+    rows = "Yes | 1.5 | 2.5\nNo | 3.5 | 4.5"
+    body = f"*Drained\n{rows}\n*Watered Every\n|\n{rows.replace('.5', '.25')}"
+    draw(press, f"---\nPlots | Mass | Water\n---\n{body}\n---", LEFTS)
+    put(press, "Day", LEFTS[0] + SIZE, base(6, 2), font="tibo")
+    check(press, {1.25: ("Mass", "Watered Every Day", "Yes")})
+
+
+def test_a_number_broken_at_its_point_is_one_number(press):
+    rows = [[["Oats"], ["0.", "3252"], ["2.5"]], [["Rye"], ["3.5"], ["4.5"]]]
+    lattice(press, [[["Crop"], ["Mass"], ["Water"]], *rows, [["Flax"], ["5.5"], ["6.5"]]])
+    check(press, {0.3252: ("Mass", "Oats")})
+
+
+def test_a_small_caption_keeps_the_step_of_the_body(press):
+    y = draw(press, PLAIN, caption=False)
+    first = (
+        "Table 1: What the plots gave in the three years of the trial at the upper farm, where the"
+    )
+    press.line(first, LEFT, y + 16, size=8, width=WIDTH)
+    press.line("soil is thin.", LEFT, y + 28, size=8)
+    assert table_of(press).caption.endswith("soil is thin.")

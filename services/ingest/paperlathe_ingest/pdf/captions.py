@@ -212,6 +212,9 @@ def _next_line(sheet: Sheet, lines: list[Line], starts: list[Line]) -> list[Line
     # A manuscript's captions are spaced as widely as its text.
     spacing = LOOSE_PITCH * sheet.typography.pitch / sheet.typography.size
     step = max(BARE_LEADING if bare else LEADING, spacing) * last.size
+    if last.width > FULL_SHARE * min(c.width for c in sheet.columns) and last.plain[-1] != ".":
+        # Small type may keep the body's step from line to line.
+        step = max(step, LOOSE_PITCH * sheet.typography.pitch)
     below = [
         phrase
         for phrase in sheet.phrases

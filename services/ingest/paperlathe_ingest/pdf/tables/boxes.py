@@ -13,6 +13,7 @@ from paperlathe_ingest.pdf.tables.fragments import (
     Fragment,
     Row,
     add_below,
+    awaits_digits,
     by_baseline,
     join_across,
     runs_on,
@@ -49,7 +50,7 @@ class Enclosure:
             line
             for above, line in zip([[], *self.lines], self.lines, strict=False)
             if any(text.is_value or (text.is_decimal and not text.is_spread) for text in line)
-            and not (above and above[-1].plain.endswith("±"))
+            and not (above and awaits_digits(above[-1], line[0]))
         ]
 
     @property

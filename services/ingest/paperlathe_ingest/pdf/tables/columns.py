@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from paperlathe.tables.roles import MISSING
 from paperlathe_ingest.pdf.geometry import Box, around, left_to_right, split_at_gaps
+from paperlathe_ingest.pdf.tables.crossed import crossed_gaps
 from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, join_across, misalignment
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
@@ -32,10 +33,6 @@ ITEM_GAP = 1
 """An item of a list in a cell is closer than this to its bullet or number."""
 SPARSE_HEADS = 4
 """A line with so many columns for each of its heads holds group heads, not crowded ones."""
-BETWEEN_LINES = 0.7
-"""A label closer than this to a line stands beside it, since rows are further apart."""
-HALF_STEP = 0.7
-"""In open tables, so does one that is closer than this share of the step between rows."""
 CELL_LEADING = 1.4
 """The lines of one cell are closer than this, and a section's name is further under a row."""
 FEWEST_RESULTS = 3
@@ -68,6 +65,10 @@ class Column(Box):
     @property
     def is_numeric(self) -> bool:
         return 2 * sum(cell.is_value or cell.is_decimal for cell in self.cells) > len(self.cells)
+
+    @property
+    def is_bracketed(self) -> bool:
+        return 2 * sum(cell.plain[0] in "([" for cell in self.cells) > len(self.cells)
 
     def aligns(self, fragment: Fragment, slack: float = ALIGNED) -> bool:
         others = (cell for cell in [self, *self.cells] if cell is not fragment)
@@ -180,9 +181,9 @@ def find_columns(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> l
     labels = [[column[0] for column in rotated]] if len(rotated) > 1 else []
     widened = _with_neighbours(body, size) + labels
     borders = _borders(_with_neighbours(heads, size), widened, ruling)
-    gap = _gap_after_group_labels(body, size)
-    if gap and not any(gap[0] <= x <= gap[1] for x in borders):
-        insort(borders, sum(gap) / 2)
+    for start, end in crossed_gaps(heads, body, ruling):
+        if not any(start <= x <= end for x in borders):
+            insort(borders, (start + end) / 2)
     most = max(map(len, body), default=0)
     tiers = [[line for line in body if len(line) >= 0.75 * most], body, heads[::-1]]
     found: dict[int, list[Fragment]] = {}
@@ -195,32 +196,6 @@ def find_columns(heads: Sequence[Row], body: Sequence[Row], ruling: Ruling) -> l
     if not found:
         found[0] = [cell for line in [*heads, *body] for cell in line]
     return [Column(*around(cells).edges, cells) for _, cells in sorted(found.items())]
-
-
-def _gap_after_group_labels(body: Sequence[Row], size: float) -> tuple[float, float] | None:
-    """Labels that are rotated or stand between rows have a column of their own, even if a head or
-    a longer label runs across its border."""
-    labels: list[Fragment] = []
-    starts: list[float] = []
-    rows = [line for line in body if any(cell.is_value for cell in line[1:])]
-    steps = [b[-1].base - a[-1].base for a, b in pairwise(rows)]
-    reach = max(BETWEEN_LINES * size, HALF_STEP * min(steps, default=0))
-    for label in (line[0] for line in body if len(line) == 1 or line[0].rotated):
-        beside = [
-            line[line[0] is label]
-            for line in rows
-            if (
-                label.y_gap(line[-1]) < 0
-                if label.rotated
-                else abs(line[0].base - label.base) < reach
-            )
-        ]
-        if len(beside) > 1 and all(cell.x0 > label.x1 for cell in beside):
-            labels.append(label)
-            starts += [cell.x0 for cell in beside]
-    if not labels or around(labels).x1 + USUAL_SPACE * size > min(starts):
-        return None
-    return around(labels).x1, min(starts)
 
 
 def _with_neighbours(lines: Sequence[Row], size: float) -> list[Row]:
@@ -350,9 +325,10 @@ def _cut(words: Row, columns: Sequence[Column], is_head: bool) -> Row:
     if first == last:
         return []
     for count in range(len(words) - 1, 0, -1):
-        # A bracket may be a head of its own, if it is exactly in line with its column.
-        aside = is_head and words[count].plain[0] in "(["
-        aside = aside and not columns[_reach(words[count], columns)[0]].cells[0].is_spread
+        # A bracket that is exactly in line with a column is a cell of it, if the others are
+        # brackets too, and its head if they are not.
+        aside = words[count].plain[0] in "(["
+        aside = aside and is_head != columns[_reach(words[count], columns)[0]].is_bracketed
         slack = HEAD_SLACK if is_head and not aside else ALIGNED
         if _binds(words[count - 1], words[count]):
             continue

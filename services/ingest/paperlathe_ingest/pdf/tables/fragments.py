@@ -16,6 +16,7 @@ ALIGNED = 0.12
 _NUMBER = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?[.·,]?\d")
 _DECIMAL = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?\d*[.·]\d")
 OPEN_END = re.compile(r"([-–,;/&=±(]|(?<!\+)\+|\b(and|or|of|for|the|in|to|with|by|on|vs\.?))$")
+BROKEN_NUMBER = re.compile(r"[-−]?\d+\. \d+%?")
 _PLACEHOLDER = re.compile(r"[-–—−✓✔✗✘×√•]+|N/?A|n/a|OOM")
 
 
@@ -131,3 +132,9 @@ def is_lowered(upper: Fragment, lower: Fragment) -> bool:
     """Whether the upper starts as a sentence does and the lower does not."""
     word = lower.plain.split()[0].rstrip(",.;")
     return upper.plain[0].isupper() and word.islower() and word.isalpha()
+
+
+def awaits_digits(upper: Fragment, lower: Fragment) -> bool:
+    """Whether a number breaks off at its `±` or its point, and the lower line has the rest."""
+    broken = BROKEN_NUMBER.fullmatch(f"{upper.plain} {lower.plain}") is not None
+    return broken or (upper.plain.endswith("±") and upper.is_number and lower.is_number)

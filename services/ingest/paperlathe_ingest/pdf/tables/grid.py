@@ -23,7 +23,7 @@ from paperlathe_ingest.pdf.tables.columns import (
     widen_like_heads,
 )
 from paperlathe_ingest.pdf.tables.doubts import doubts_about, is_ambiguous
-from paperlathe_ingest.pdf.tables.fragments import Fragment, Row, join_across
+from paperlathe_ingest.pdf.tables.fragments import BROKEN_NUMBER, Fragment, Row, join_across
 from paperlathe_ingest.pdf.tables.head_lines import count_head_lines
 from paperlathe_ingest.pdf.tables.heads import Heads
 from paperlathe_ingest.pdf.tables.indents import find_indents
@@ -136,6 +136,8 @@ class GridReader:
         printed = (glyph.text for line in cell.lines for glyph in line.glyphs)
         if Counter(filter(_is_digit, printed)) - Counter("".join(texts)):
             self.doubts.add("a digit is missing from its cell")
+        if len(texts) == 2 and BROKEN_NUMBER.fullmatch(cell.plain):
+            return cell.plain.replace(" ", "")
         if _has_small_spread(cell):
             return "${}_{{{}}}$".format(*cell.plain.split())
         return SCRIPTED_SPREAD.sub(r" \\pm \1", self.vocabulary.join(filter(None, texts)))

@@ -16,6 +16,7 @@ from paperlathe_ingest.pdf.tables.fragments import (
     Fragment,
     Row,
     add_below,
+    awaits_digits,
     is_lowered,
     misalignment,
     runs_on,
@@ -156,8 +157,8 @@ class Wraps:
         """Whether the lower could be nothing but the rest of the upper."""
         if not self._is_close(upper, lower):
             return False
-        if upper.plain.endswith("±") and upper.is_number:
-            return lower.is_number
+        if awaits_digits(upper, lower):
+            return True
         if 0 < upper.first == upper.last and (
             NAMED.fullmatch(upper.plain) or lower.plain[0] == "="
         ):
@@ -167,11 +168,13 @@ class Wraps:
             upper, lower, at
         ):
             return False
-        level = (ln for ln in self.lines[:at] if upper.base - 1 < ln[0].base < lower.base)
-        if not any(cell.is_value and cell.first != upper.first for ln in level for cell in ln):
-            return False
         rows = (ln for ln in self.lines[at + 1 :] if any(cell.is_value for cell in ln))
         after = next((cell for ln in rows for cell in ln if cell.first == lower.first), None)
+        level = (ln for ln in self.lines[:at] if upper.base - 1 < ln[0].base < lower.base)
+        if not any(cell.is_value and cell.first != upper.first for ln in level for cell in ln):
+            # A section's name may have a hanging line too.
+            lone = len(line) == len(self.lines[at - 1]) == 1 and upper.face == lower.face
+            return lone and after is not None and _hangs(upper, lower, after)
         if len(line) < len(self.columns) and _hangs(upper, lower, after):
             return True
         flush = lower.first == lower.last and misalignment(upper, lower) < ALIGNED * lower.size
