@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from paperlathe.document import Block, Cell, CellRole, Grid
-from paperlathe.tables import roles
+from paperlathe.tables import labels, roles
 from paperlathe.tables.numbers import read_number
 from paperlathe.tables.raw import RawCell, without_overlaps
 from paperlathe.text import printable
@@ -59,19 +59,21 @@ def build_grid(
     ]
     sections = roles.find_sections(lines, head_rows, width)
     body = [cell for cell in found if cell.row >= head_rows and cell not in sections]
-    label_columns = roles.count_label_columns(heads, body, width)
+    label_columns = labels.count_label_columns(heads, body, width)
     body = roles.spread_labels(body, label_columns, breaks)
-    while roles.names_rows(body, label_columns, width) or roles.is_setting(
-        heads, body, label_columns
+    while (
+        labels.names_rows(heads, body, label_columns, width)
+        or labels.is_setting(heads, body, label_columns)
+        or labels.follows_setting(body, label_columns, width)
     ):
         label_columns += 1
         # Where some group has no such setting, a blank means the usual one and repeats nothing.
         spread = roles.spread_labels(body, label_columns, breaks)
         named = {row for cell in spread if label_columns - 1 in cell.columns for row in cell.rows}
         body = spread if all(cell.row in named for cell in body) else body
-    label_columns = roles.count_ablated(body, label_columns, width)
+    label_columns = labels.count_ablated(body, label_columns, width)
     return Grid(
-        cells=_with_paths(heads, sections, body, label_columns, height),
+        cells=_with_paths(heads, sections, body, label_columns, height, breaks),
         height=height,
         width=width,
         head_rows=head_rows,
@@ -92,23 +94,26 @@ def _with_paths(
     body: Sequence[RawCell],
     label_columns: int,
     height: int,
+    breaks: Collection[int],
 ) -> tuple[Cell, ...]:
     width = max((cell.columns.stop for cell in [*heads, *body]), default=0)
-    pairs = roles.find_pairs(heads, body) or roles.find_later_labels(
+    pairs = labels.find_pairs(heads, body) or labels.find_later_labels(
         heads, body, label_columns, width
     )
     shared = range(min([label_columns, *pairs]))
-    telling = None if pairs else roles.find_telling_column(body, label_columns, width)
+    telling = None if pairs else labels.find_telling_column(body, label_columns, width)
     naming = {*shared, *pairs.values(), telling}
-    labels = roles.by_row([cell for cell in body if cell.column in naming], height)
-    outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height)
+    names = roles.by_row([cell for cell in body if cell.column in naming], height)
+    outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height, breaks)
+    owners = labels.find_owners(body, len(shared) - 1, outline)
     cells: list[Cell] = []
     for cell in sorted([*heads, *sections, *body], key=lambda cell: (cell.row, cell.column)):
         role: CellRole = "label" if cell.column in naming else "data"
         above = [h.text for h in heads if h.row < cell.row and _covers(h.columns, cell.columns)]
         beside = [
-            label.text
-            for label in labels[cell.row]
+            text
+            for label in names[cell.row]
+            for text in (*owners.get(label, ()), label.text)
             if (label.column < cell.column or (label.column == telling and role == "data"))
             and (label.column in shared or label.column in (pairs.get(cell.column), telling))
             and _covers(label.rows, cell.rows)

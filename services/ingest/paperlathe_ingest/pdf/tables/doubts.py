@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
-from paperlathe.document import Grid
+from paperlathe.document import Cell, Grid
 from paperlathe.tables.roles import MISSING
 from paperlathe_ingest.pdf.geometry import around
 from paperlathe_ingest.pdf.tables.columns import FEWEST_RESULTS, Column
@@ -15,6 +15,8 @@ from paperlathe_ingest.pdf.tables.ruling import Ruling
 WORDED = re.compile(r"[^\W_]")
 RESULT = re.compile(r"[-−+]?\d+\.\d[\d./%]*")
 LAST_RESULT = re.compile(r"(?<=[\w)\]] )\d\d+\.(\d+)$")
+FINE = re.compile(r"(?<![\w.])\d+\.\d+(?=[%$]*$)")
+LEADING_ON = (" of", " and", " the", " for")
 MOST_REPEATED = 0.25
 """If more of a table's columns or rows repeat earlier ones, the names of their groups are lost."""
 
@@ -113,13 +115,64 @@ def _has_plain_section(body: Row, ruling: Ruling) -> bool:
     )
 
 
-def is_ambiguous(grid: Grid) -> bool:
-    """Whether a run of heads or of labels comes again with nothing to tell it from the first."""
+def doubts_about_grid(grid: Grid) -> set[str]:
+    """What does not make sense in the finished grid, however it was read."""
     numbers = [cell for cell in grid.cells if cell.role == "data" and cell.value is not None]
     columns = [heads for _, heads in sorted({c.column: c.heads for c in numbers}.items())]
     rows = [labels for _, labels in sorted({c.row: c.labels for c in numbers}.items())]
-    for paths in (columns, rows):
-        steps = [(a, b) for a, b in pairwise(paths) if a != b and WORDED.search("".join(a + b))]
-        if len(steps) - len(set(steps)) > MOST_REPEATED * len(paths):
-            return True
-    return False
+    names = [cell for cell in grid.cells if cell.role != "data"]
+    folded = any(
+        c.role == "label" and c.column > min(n.column for n in numbers) for c in names if numbers
+    )
+    found = {
+        "its heads and labels do not tell its numbers apart": (
+            _count_repeats(columns) > MOST_REPEATED * len(columns) * folded
+            or _count_repeats(rows) > MOST_REPEATED * len(rows)
+        ),
+        "a head or a label is broken in two": any(_is_unclosed(cell.text) for cell in names),
+        "a label and its row may have been parted": _has_parted_row(grid, numbers),
+        "a row of results may have been read as heads": _has_results_for_heads(names, numbers),
+        "its first row may be heads": _opens_with_heads(grid, numbers),
+    }
+    return {doubt for doubt, holds in found.items() if holds and len(numbers) > len(rows) > 1}
+
+
+def _count_repeats(paths: Sequence[tuple[str, ...]]) -> int:
+    """How often a head or a label follows another just as it did before."""
+    steps = [(a, b) for a, b in pairwise(paths) if a != b and WORDED.search("".join(a + b))]
+    return len(steps) - len(set(steps))
+
+
+def _is_unclosed(text: str) -> bool:
+    return sum(map(text.count, "([")) > sum(map(text.count, ")]")) or text.endswith(LEADING_ON)
+
+
+def _has_parted_row(grid: Grid, numbers: Sequence[Cell]) -> bool:
+    """Whether a row between the numbers has only labels, or one has none though the others do."""
+    taken: dict[str, set[int]] = {"label": set(), "data": set()}
+    for cell in grid.cells:
+        taken.get(cell.role, set()).update(range(cell.row, cell.row + cell.row_span))
+    rows = {cell.row for cell in numbers}
+    bare = any(
+        min(rows, default=0) < row < max(rows, default=0) for row in taken["label"] - taken["data"]
+    )
+    worded = any(
+        c.role == "label" and WORDED.search(c.text.replace("checkmark", "")) for c in grid.cells
+    )
+    return bare or (worded and bool(rows - taken["label"]))
+
+
+def _has_results_for_heads(names: Sequence[Cell], numbers: Sequence[Cell]) -> bool:
+    """Whether heads end in decimals that neither rise nor fall, as a setting's would."""
+    lowest = {cell.column: cell for cell in names if cell.role == "head" and cell.column}
+    values = [float(end[0]) for c in lowest.values() if (end := FINE.search(c.text))]
+    turns = values not in (sorted(values), sorted(values, reverse=True))
+    return turns and len(set(values)) == len(values) > len({c.column for c in numbers}) / 2
+
+
+def _opens_with_heads(grid: Grid, numbers: Sequence[Cell]) -> bool:
+    """Whether words in the first row stand over numbers, in columns that share their heads."""
+    numeric = {cell.column for cell in numbers}
+    first = [c for c in grid.cells if c.row == grid.head_rows and c.column in numeric]
+    words = [c.heads for c in first if c.value is None and any(map(str.isalpha, c.text))]
+    return len(words) == len(first) > len(set(words))

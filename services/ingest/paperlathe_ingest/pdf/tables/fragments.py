@@ -14,7 +14,7 @@ ALIGNED = 0.12
 """In ems: edges or centres this close were aligned on purpose."""
 
 _NUMBER = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?[.·,]?\d")
-_DECIMAL = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?\d*[.·]\d")
+_DECIMAL = re.compile(r"[(\[]?[~∼≈<>≤≥$▲△▼▽○●◦†‡*∗]? ?[-+−–±↑↓]? ?\d*[.·]\d(?!\d*-[a-z]{3})")
 OPEN_END = re.compile(r"([-–,;/&=±(]|(?<!\+)\+|\b(and|or|of|for|the|in|to|with|by|on|vs\.?))$")
 BROKEN_NUMBER = re.compile(r"[-−]?\d+\. \d+%?")
 _PLACEHOLDER = re.compile(r"[-–—−✓✔✗✘×√•]+|N/?A|n/a|OOM")

@@ -22,7 +22,7 @@ from paperlathe_ingest.pdf.tables.columns import (
     widen_centred,
     widen_like_heads,
 )
-from paperlathe_ingest.pdf.tables.doubts import doubts_about, is_ambiguous
+from paperlathe_ingest.pdf.tables.doubts import doubts_about, doubts_about_grid
 from paperlathe_ingest.pdf.tables.fragments import BROKEN_NUMBER, Fragment, Row, join_across
 from paperlathe_ingest.pdf.tables.head_lines import count_head_lines
 from paperlathe_ingest.pdf.tables.heads import Heads
@@ -79,8 +79,7 @@ class GridReader:
             for run, head_rows in _split_at_group_heads(cells, depth)
             for half in _unfold(run, head_rows, len(columns))
         ]
-        if any(map(is_ambiguous, grids)):
-            self.doubts.add("its heads and labels do not tell its numbers apart")
+        self.doubts.update(*map(doubts_about_grid, grids))
         return grids
 
     def _with_group_heads(self, heads: list[RawCell]) -> list[RawCell]:
@@ -91,13 +90,15 @@ class GridReader:
         groups = [head for head in self.heads if head.rows.stop < depth]
         titled = len(groups) == 1 and groups[0].column == 0 and groups[0].column_span > 1
         titled = titled and not any(head.row for head in heads)
-        if (len(groups) > 1 or titled) and leaves == {
-            (h.column, h.text) for h in heads if h.column
-        }:
+        new = {(h.column, h.text) for h in heads if h.column}
+        # Other heads that repeat themselves need the groups as much.
+        runs = len({text for _, text in new}) == len({text for _, text in leaves}) < len(new)
+        runs = runs and dict(new).keys() == dict(leaves).keys() and not any(h.row for h in heads)
+        if (len(groups) > 1 or titled) and (leaves == new or runs):
             return [*groups, *(replace(head, row=depth - 1) for head in heads)]
         lower = {(h.column, h.text) for h in self.heads if h.column and h.row}
         top = [head for head in self.heads if head.column and head.rows.stop == 1]
-        if len(top) > 1 and lower == {(h.column, h.text) for h in heads if h.column}:
+        if len(top) > 1 and lower == new:
             return [*top, *(replace(head, row=head.row + 1) for head in heads)]
         spans = [[h.columns for h in some if h.column] for some in (groups, heads)]
         if len(spans[0]) > 1 and spans[0] == spans[1] and not any(h.row for h in groups + heads):

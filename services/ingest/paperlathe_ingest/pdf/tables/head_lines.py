@@ -1,12 +1,13 @@
 """Finds where a table's heads end and its body starts."""
 
+import re
 from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
 from paperlathe.tables.numbers import read_number
-from paperlathe_ingest.pdf.geometry import around, split_at_gaps
-from paperlathe_ingest.pdf.tables.fragments import Row
+from paperlathe_ingest.pdf.geometry import Box, around, left_to_right, split_at_gaps
+from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Row
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
 MAX_HEAD_LINES = 14
@@ -19,6 +20,36 @@ WHOLE_SHARE = 0.97
 """A rule over this share of the table's width leaves out no column."""
 HEAD_LEADING = 1.25
 """In ems: the lines of one head are closer than this."""
+LABEL_SHARE = 0.15
+"""A line that starts within this share of the table's width starts among the labels."""
+FEWEST_REMARK_WORDS = 10
+"""A line of so many words that starts at the left is a remark, even inside the table's frame."""
+FINE = re.compile(r"[-−]?\d*\.\d*[1-9]\d+%?")
+LONGEST_TITLE = 5
+"""Outside the frame, a text of more words is a remark and no head."""
+
+
+def count_remark_lines(lines: Sequence[Row], ruling: Ruling) -> int:
+    """Sentences or a bracketed unit over the heads are about the table, and head no column."""
+    table, first = around(cell for line in lines for cell in line), lines[0][0]
+    outside = not ruling.between(first.base - 2 * ruling.size, first.base)
+    long = is_labelled(lines[0], table) and len(first.plain.split()) >= FEWEST_REMARK_WORDS
+    for at, (line, after) in enumerate(pairwise(lines[:-1]), 1):
+        if len(line) > 1:
+            break
+        text = " ".join(line[0].plain for line in lines[:at])
+        if outside and text[0] + text[-1] == "()" and len(after) > 1:
+            return at
+        if ruling.crosses(line[0].base, after[0].base, table):
+            worded = len(text.split()) > LONGEST_TITLE or (text.count(" ") > 2 and text[-1] == ".")
+            placed = is_labelled(lines[0], table) or abs(first.x - table.x) < ruling.size
+            titles = outside and len(after) > 1 and ((worded and placed) or text in ",.")
+            return at if long or titles else 0
+    return 0
+
+
+def is_labelled(line: Row, table: Box) -> bool:
+    return line[0].x0 - table.x0 < LABEL_SHARE * table.width
 
 
 def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
@@ -36,7 +67,11 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
     if whole and not any(ends[0] <= at < whole and lines[at][0].x0 < left for at in data):
         ends = ends[ends.index(whole) :] if whole in data or whole + 1 in data else ends
     unparted = not ends and _are_alike(*lines[:2])
-    if unparted or _has_no_heads(lines, min(ends, default=len(lines)), left):
+    if (
+        unparted
+        or _is_like_rows(lines)
+        or _has_no_heads(lines, min(ends, default=len(lines)), left)
+    ):
         return 0
     # Numbers over the first rule are heads too, as sizes and rates are, but not rows of them.
     over = [lines[at] for at in data if ends and at < ends[0] and lines[at][0].x0 < left]
@@ -44,10 +79,18 @@ def count_head_lines(lines: Sequence[Row], ruling: Ruling) -> int:
     rows = rows or (bool(ends) and _are_results(lines[1 : ends[0]]))
     if ends and not rows and (data or 2 * ends[0] <= len(lines) + 1):
         count = ends[0]
-        for end in ends[1:]:
-            if not _divides(lines[:count], lines[count:end], lines[end:], left):
+        for start, end in pairwise(ends):
+            heads, band, rest = lines[:start], lines[start:end], lines[end:]
+            stub = len(band) == len(band[0]) == 1 and band[0][0].x0 < left
+            stub = stub and not ruling.parts(*steps[start - 1], band[0][0].x)
+            if (
+                stub
+                or _divides(heads, band, rest, left)
+                or _names_results(band, rest, ruling, left)
+            ):
+                count = end
+            elif not _is_subtitle(heads[-1], band, rest):
                 break
-            count = end
         start = next((at for at in data if at >= count), count)
         while start > count + 1 and len(lines[start - 1]) == 1 and lines[start - 1][0].x0 < left:
             start -= 1
@@ -83,6 +126,19 @@ def _are_alike(first: Row, second: Row) -> bool:
     return shapes[0] == shapes[1] and not shapes[0][0] and any(c.is_decimal for c in first)
 
 
+def _is_like_rows(lines: Sequence[Row]) -> bool:
+    """Whether the first line has fine decimals in no order, or numbers of several kinds that are
+    each as fine as those under them."""
+    fine = [cell for cell in lines[0][1:] if FINE.fullmatch(cell.plain)]
+    if len({cell.plain for cell in fine}) > 2 and not _are_ordered(fine):
+        return True
+    shapes = [
+        [len(cell.plain.partition(".")[2]) if cell.is_number else None for cell in line[1:]]
+        for line in lines[:FEWEST_OPENING_ROWS]
+    ]
+    return len(set(shapes[0]) - {None}) > 1 and shapes.count(shapes[0]) == FEWEST_OPENING_ROWS
+
+
 def _has_no_heads(lines: Sequence[Row], first_rule: int, left: float) -> bool:
     """A list of names and values starts with its first row, or with the name of a section."""
 
@@ -100,7 +156,11 @@ def _has_no_heads(lines: Sequence[Row], first_rule: int, left: float) -> bool:
 
 def _end_of_labels(lines: Sequence[Row]) -> float:
     most = max(map(len, lines[1:]))
-    return median(line[0].x1 for line in lines[1:] if len(line) == most)
+    fullest = [line[0] for line in lines[1:] if len(line) == most]
+    # In a sparse table the fullest line is one of heads, which has no label.
+    if len(fullest) == 1 and all(line[0].x1 < fullest[0].x0 for line in lines[-2:]):
+        return lines[-1][0].x1
+    return median(cell.x1 for cell in fullest)
 
 
 def _is_data(line: Row, left: float) -> bool:
@@ -112,7 +172,14 @@ def _is_data(line: Row, left: float) -> bool:
 def _is_grouping(heads: Sequence[Row], line: Row) -> bool:
     """Whether the line has more texts than there are heads for, its label aside."""
     cells = [cell for head in heads for cell in head]
-    lowest = [c for c in cells if not any(o.base > c.base and o.x_gap(c) < 0 for o in cells)]
+    lowest = left_to_right(
+        c for c in cells if not any(o.base > c.base and o.x_gap(c) < 0 for o in cells)
+    )
+    valued = any(cell.is_value for cell in line)
+    if line[0].x0 > lowest[0].x1 and len(lowest) > 1 and not valued:
+        lowest = lowest[1:]
+    while valued and len(line) > 2 and not line[1].is_value and line[1].x1 < lowest[0].x0:
+        line = line[1:]
     unheaded = line[0].x1 < min(cell.x0 for cell in cells)
     bare = sum(all(head.x_gap(cell) > 0 for head in cells) for cell in line[1:])
     return len(line) - unheaded > len(lowest) or bare > 1
@@ -126,19 +193,25 @@ def _names_numbers(heads: Sequence[Row], line: Row, data: Row, left: float) -> b
     numbers = sum(cell.is_value for cell in data if cell.x0 > left)
     divided = any(sum(cell.x_gap(name) < 0 for name in names) > 1 for cell in heads[-1])
     more = numbers > most or (divided and numbers >= len(names) == len(line))
-    return len(names) > 1 and not any(cell.is_value for cell in names) and more
+    styled = _are_bold([*heads, names]) and not any(cell.face.bold for cell in data)
+    styled |= names == line and len({cell.plain for cell in names}) == 1
+    return len(names) > 1 and not any(cell.is_value for cell in names) and (more or styled)
 
 
 def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], left: float) -> bool:
     """Whether the lines between the next two rules are heads under group heads."""
-    fullest, widest = max(band, key=len), max(map(len, rest))
     # Cells that are centred beside each other are on different lines.
+    beside = [strip[0] for strip in split_at_gaps((cell for line in band for cell in line), 0)]
+    widest = max(map(len, rest))
     strips = len(split_at_gaps((cell for line in rest for cell in line), 0))
     data = [line for line in band if _is_data(line, left)]
     unlabelled = all(line[0].x0 > left for line in band)
+    # The wide spaces of justified heads give a line more texts than there are columns.
+    fitting = [line for line in [*band, beside] if len(line) <= max(widest, strips) or unlabelled]
+    fullest = max(fitting, key=len, default=[])
     numeric = 2 * sum(_is_data(line, left) for line in rest) > len(rest)
     most = MAX_HEAD_LINES if (unlabelled or numeric) and not data else MAX_UNRULED_LINES
-    if len(data) > 1 or len(band) > most or not 1 < len(fullest) <= max(widest, strips):
+    if len(data) > 1 or len(band) > most or len(fullest) < 2:
         return False
     values = [cell for line in band for cell in line[1:] if cell.is_value]
     if not all(cell.is_number for cell in values) or _are_named_numbers(fullest, rest[0]):
@@ -151,10 +224,31 @@ def _divides(heads: Sequence[Row], band: Sequence[Row], rest: Sequence[Row], lef
         return settings and len(band) == 1 and _is_grouping(heads, fullest)
     if one_stub and not values and _are_bold([*heads, *band]) and not _are_bold(rest[:1]):
         return True
+    if unlabelled and not values and _is_grouping(heads, fullest) and len(band) == 1:
+        return True
     if values or not any(_is_data(line, left) for line in rest):
         # Whole numbers or words look like the rows under them, so only their place tells.
         return _is_grouping(heads, fullest) and len(fullest) > 2 and widest > len(heads[-1]) + 1
     return unlabelled or _is_grouping(heads, fullest)
+
+
+def _names_results(band: Sequence[Row], rest: Sequence[Row], ruling: Ruling, left: float) -> bool:
+    """Whether words have a rule under them, and the rows of numbers that follow have none."""
+    names = [cell for line in band for cell in line if cell.x0 > left]
+    if len(band) > 1 or len(names) < 2 or len(rest) < 2 or any(cell.is_value for cell in names):
+        return False
+    rows = [line for line in rest if len(line) > 1]
+    ruled = ruling.between(rest[0][0].base, rest[1][0].base)
+    return not ruled and bool(rows) and all(_is_data(line, left) for line in rows)
+
+
+def _is_subtitle(groups: Row, band: Sequence[Row], rest: Sequence[Row]) -> bool:
+    """Whether the band is one more line of group heads, each centred under one of these."""
+    alike = len(band) == 1 and 1 < len(groups) == len(band[0]) <= len(rest[0]) / 2
+    return alike and all(
+        abs(upper.x - lower.x) < ALIGNED * upper.size and not lower.is_value
+        for upper, lower in zip(groups, band[0], strict=True)
+    )
 
 
 def _are_named_numbers(*lines: Row) -> bool:
@@ -178,6 +272,12 @@ def _are_bold(lines: Sequence[Row]) -> bool:
 
 def _without_sections(lines: Sequence[Row], count: int, left: float) -> int:
     """A lone label under the heads names the first section, if the table has others."""
+    lone = [line[0] for line in lines[count:-1] if len(line) == 1 and line[0].x0 > left]
+    if count > 1 and len(lines[count - 1]) == 1 and len(lines[count - 2]) > 1:
+        text, middle = lines[count - 1][0], around(cell for line in lines for cell in line).x
+        centred = [cell for cell in (text, *lone) if abs(cell.x - middle) < ALIGNED * cell.size]
+        if text in centred and len(centred) > 1 and text.plain[0].isupper():
+            return count - 1
     others = any(len(line) == 1 and line[0].x0 < left for line in lines[count:-1])
     while count > 1 and len(last := lines[count - 1]) == 1 and last[0].x0 < left:
         stub = [line[0] for line in lines[: count - 1] if line[0].x0 < left]

@@ -1,11 +1,11 @@
 """Finds the columns that each of a table's heads stands over."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
+from paperlathe.tables.roles import SUMMARY
 from paperlathe_ingest.pdf.geometry import Box, around
 from paperlathe_ingest.pdf.tables.columns import OFF_LINE, Column, off_centre
 from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment, Row, add_below, misalignment
@@ -16,7 +16,6 @@ OFF_CENTRE = 1.2
 """A group head further than this from the middle of some columns is not centred over them."""
 AS_CENTRED = 0.2
 """Two groups of columns whose middles differ by less fit a head equally well."""
-SUMMARY = re.compile(r"(avg|average|mean|total|overall|all)\b", re.I)
 
 Span = tuple[int, int]
 """The first and the last of some columns."""
@@ -104,16 +103,21 @@ class Heads:
         return (0, len(self.columns) - 1) if centred or flush else None
 
     def _keeps_its_column(self, head: Fragment) -> bool:
-        """Whether it is the last line of a head that is deeper than its neighbours."""
-        if any(cell.shares_column(head) for cell in self._under(head)):
-            return False
-        over = (cell for line in self.lines for cell in line if cell.base < head.base)
-        return head.rotated or any(
-            cell.columns == head.columns
+        """Whether it is the last line of a head that is deeper than its neighbours, or goes on
+        in lower case from a head that has no room to widen."""
+        over = [
+            cell
+            for line in self.lines
+            for cell in line
+            if cell.base < head.base
+            and cell.columns == head.columns
             and misalignment(cell, head) < ALIGNED * head.size
             and not self.ruling.parts(cell.base, head.base, head.x)
-            for cell in over
-        )
+        ]
+        if not any(cell.shares_column(head) for cell in self._under(head)):
+            return head.rotated or bool(over)
+        hemmed = any(self._free(cell) == (head.first, head.last) for cell in over)
+        return hemmed and head.plain[0].islower()
 
     def _pair_up(self) -> None:
         """A column of names and the column of their numbers may have one head, over either."""
@@ -332,7 +336,8 @@ class Heads:
             return [own, (head.first, high)]
         if abs(head.x0 - self._extent(head.first).x0) < ALIGNED * head.size and best > ALIGNED:
             hanging = all(other[0].first > 0 for other in self.lines if other[0].base > head.base)
-            roomy = all(self._free(other)[1] > other.first for other in line)
+            upper = (other for other in line if other.first in leaves)
+            roomy = all(self._free(other)[1] > other.first for other in upper)
             hanging = hanging and roomy and not self._is_wrapped(head)
             grouping = repeated or hanging or head.first < head.last
             return [own, (head.first, high)] if grouping and head.first in leaves else [own]
@@ -343,6 +348,7 @@ class Heads:
                 and all(b.first - a.last > 2 for a, b in pairwise(line))
                 and line[0].first > 0
             )
+            groups |= self._is_raised(head)
             whole = any(
                 errors.get(span, OFF_CENTRE) < best + AS_CENTRED for span in self._data(leaves)
             )
@@ -362,6 +368,16 @@ class Heads:
             spans = [(first, last) for first, last in spans if not start <= last < end]
         inner = [(first, last) for first, last in spans if start <= first < last <= end]
         return [own, *(inner or spans)]
+
+    def _is_raised(self, head: Fragment) -> bool:
+        """Whether heads of one line are centred beside it, yet those of the columns on both its
+        sides stand low, as they would under a group's."""
+        cells = [cell for line in self.lines for cell in line]
+        centred = any(
+            cell.base > head.base and cell not in self.lines[-1] for cell in self._beside(head)
+        )
+        sides = [cell for cell in cells if abs(cell.first - head.first) == 1]
+        return centred and len(sides) == 2 and all(cell in self.lines[-1] for cell in sides)
 
     def _opens_headless(self, head: Fragment, last: int) -> bool:
         """Whether it starts with the first of several columns of numbers that have no other."""

@@ -5,10 +5,12 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import pairwise
 
+from paperlathe.tables.roles import SUMMARY
 from paperlathe_ingest.pdf.geometry import cluster
 from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Fragment
 
 VARIANT = re.compile(r"([-–−+•]|w/o?) ?[^\W\d]")
+NOTE_MARKS = frozenset("*∗⋆★†‡")
 INDENT = 0.3
 """In ems: labels whose left edges differ by more are at different depths."""
 
@@ -38,7 +40,15 @@ def find_indents(body: Sequence[Fragment]) -> dict[Fragment, int]:
             depths[label] += 1
         else:
             parent = None
+    if SUMMARY.match(labels[-1].plain) and sum(map(bool, depths.values())) == 1:
+        depths[labels[-1]] = 0
     return depths
+
+
+def _after_mark(label: Fragment) -> float:
+    """A note's mark may hang in the margin."""
+    glyphs = label.lines[0].glyphs
+    return glyphs[1].x0 if glyphs[1:] and glyphs[0].text in NOTE_MARKS else label.x0
 
 
 def _restyled_parents(labels: Sequence[Fragment], body: Sequence[Fragment]) -> set[Fragment]:
@@ -62,7 +72,8 @@ def _printed(labels: Sequence[Fragment]) -> dict[Fragment, int]:
     """How deep each label is indented, if the labels are set flush left at a few depths. A
     variant that comes again under several labels counts as indented."""
     size = labels[0].size
-    depths = cluster(labels, lambda label: label.x0, INDENT * size)
+    starts = (lambda label: label.x0), _after_mark
+    depths = min((cluster(labels, start, INDENT * size) for start in starts), key=len)
     edges = (lambda label: label.x), (lambda label: label.x1)
     if len(depths) > 1 and all(
         len(cluster(labels, e, ALIGNED * size)) > len(depths) for e in edges

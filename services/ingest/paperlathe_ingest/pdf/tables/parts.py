@@ -16,7 +16,8 @@ from paperlathe_ingest.pdf.tables.fragments import (
     by_baseline,
     join_across,
 )
-from paperlathe_ingest.pdf.tables.new_heads import find_new_heads, is_labelled
+from paperlathe_ingest.pdf.tables.head_lines import count_remark_lines
+from paperlathe_ingest.pdf.tables.new_heads import find_new_heads
 from paperlathe_ingest.pdf.tables.ruling import Ruling
 
 CONTINUED = re.compile(
@@ -26,7 +27,6 @@ CONTINUED = re.compile(
 )
 TITLE = re.compile(r"\([a-h]\) ?\S|Panel \(?[A-Ha-h1-9]\b")
 LETTER = re.compile(r"\([a-h]\)")
-FEWEST_REMARK_WORDS = 10
 NOTE_INSET = 2
 """In ems: a note starts this close to the table's left edge, and a cell further in."""
 FEWEST_SENTENCE_WORDS = 6
@@ -152,18 +152,8 @@ def _by_heads(lines: list[TextRow], ruling: Ruling) -> Iterator[list[TextRow]]:
 
 
 def _take_remark(part: Part) -> None:
-    """Sentences or a bracketed unit over the top rule are about the table, and head no column."""
-    table = around(cell for line in part.lines for cell in line.cells)
-    for at, (line, after) in enumerate(pairwise(part.lines[:-1]), 1):
-        inset = not is_labelled(line.cells, table)
-        unit = at == 1 and line.plain[0] + line.plain[-1] == "()" and len(after.cells) > 1
-        unit = unit and not part.ruling.between(line.base - 2 * part.ruling.size, line.base)
-        short = inset or len(part.lines[0].groups[0]) < FEWEST_REMARK_WORDS
-        if len(line.cells) > 1 or (short and not unit):
-            return
-        if part.ruling.crosses(line.base, after.base, table):
-            part.title, part.lines = [*part.title, *part.lines[:at]], part.lines[at:]
-            return
+    count = count_remark_lines([line.cells for line in part.lines], part.ruling)
+    part.title, part.lines = [*part.title, *part.lines[:count]], part.lines[count:]
 
 
 def _take_notes(part: Part) -> None:

@@ -1,0 +1,55 @@
+"""Which columns name a table's rows, whatever its format."""
+
+import pytest
+
+from paperlathe.tables import RawCell, build_grid, place_rows
+
+CASES = {
+    "rows of words do not make labels of data columns": (
+        "Farm|North|South\nSoil|clay|sand\nSlope|flat|steep\nUse|hay|oats\nPlots|3, 6 and 9|39"
+        "\nArea|12-15 GB|41\nSeeds|12|43\nBags|7|44",
+        {39: ("Plots",)},
+    ),
+    "words after a setting are labels too": (
+        "Crop|Rows|Soil|Mass\nOats|4|clay|1.25\nOats|8|loam|2.25\nRye|4|sand|3.25\nRye|8|silt|4.25",
+        {4.25: ("Rye", "8", "silt")},
+    ),
+    "a label that follows each of several belongs to it": (
+        "Crop|Mass\nOats|1.25\nSD|0.11\nRye|2.25\nSD|0.12",
+        {0.12: ("Rye", "SD"), 2.25: ("Rye",)},
+    ),
+    "labels that come again before their totals belong to none": (
+        "Crop|Mass\nOats|1.25\nRye|1.35\nNorth|2.65\nOats|1.45\nRye|1.55\nSouth|3.05",
+        {1.45: ("Oats",)},
+    ),
+    "labels may come last": (
+        "Mass|Water|Crop\n5.41|15.48|Oats\n21.85|23.28|Rye\n20.33|21.81|Flax",
+        {21.85: ("Rye",)},
+    ),
+    "results that tell one pair of rows apart are no settings": (
+        "Source|Strain|Stress\nAda|0.57|1.975\nBo|0.59|1.955\nCy|0.23|1.395\nDi|0.45|1.815"
+        "\nDi|0.56|1.095",
+        {0.56: ("Di",), 1.095: ("Di",)},
+    ),
+    "numbered names before many ticks are labels": (
+        "#|Model|A|B|C|D|E|F|Score\n1|Full|✓|✓|✓|✓|✓|✓|0.91\n2|Bare|✗|✗|✗|✗|✗|✓|0.82",
+        {0.82: ("2", "Bare")},
+    ),
+}
+
+
+def labels_of(rows, head_rows=1):
+    grid = build_grid(place_rows(rows), head_rows=head_rows)
+    return {cell.value: cell.labels for cell in grid.cells if cell.role == "data"}
+
+
+@pytest.mark.parametrize(("sketch", "wanted"), CASES.values(), ids=CASES)
+def test_labels(sketch, wanted):
+    found = labels_of([line.split("|") for line in sketch.split("\n")])
+    assert {value: found.get(value) for value in wanted} == wanted
+
+
+def test_counts_under_the_head_of_distinct_names_are_data():
+    groups = [RawCell("Field", column_span=2), RawCell("Yield", column_span=2)]
+    rows = [["Name", "Plots", "Dry", "Wet"], ["Hill", "4", "15", "25"], ["Dale", "7", "35", "45"]]
+    assert labels_of([groups, *rows], 2)[7] == ("Dale",)
