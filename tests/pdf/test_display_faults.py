@@ -69,6 +69,9 @@ def test_a_number_short_of_the_margin_needs_no_relation_beside_it(press):
         (r"\sum_{\in V} a", r"\sum_{l\in V} a"),
         (r"\sum_{m=1}^{l \prime} a", r"\sum_{m=1}^{l'} a"),
         (r"u^T\text{ë}", r"u^T\text{ für }x"),
+        (r"\sum_{I\cap} \sum_{J=0} a", r"\sum_{I\cap J=0} a"),
+        (r"\max_{t_{x}*} a", r"\max_{t_{x^{*}}} a"),
+        (r"\begin{cases} a \\ b \end{cases}^2", r"\begin{pmatrix} a \\ b \end{pmatrix}^2"),
         (r"x\bar{(}m)", r"\bar{x}(m)"),
         (r"R_{\iota}", r"\iota_c(u)"),
         (r"F = u\ldots\ldots\ldots\ldots", r"k = 1, 2, \ldots"),
@@ -118,3 +121,36 @@ def test_a_wide_limit_is_within_the_crop_and_raises_no_doubt(press):
 def test_a_second_row_with_words_in_it_stays_with_its_display(press, row):
     press.line(row, LEFT + 20, BASE + 14, font="tiit")
     assert Formula(press, LEFT + 20).put("x = a + b").read().text.count("\\\\") == 1
+
+
+def test_a_typed_star_between_a_letter_and_a_bracket_is_doubtful(press):
+    assert Formula(press).put("y = a").put("*(", "tiro").put("b + c)").read().doubtful
+
+
+def test_a_number_that_touches_its_formula_makes_it_doubtful(press):
+    assert Formula(press, 260).put("y = a + b + c").put("(13)", "tiro").read(number=None).doubtful
+
+
+def test_a_formula_under_a_bar_that_nothing_explains_is_doubtful(press):
+    formula = Formula(press).put("a + b + c")
+    assert formula.stroke((180, 10), (formula.x + 40, 10)).read().doubtful
+
+
+def test_a_column_does_not_start_inside_brackets(press):
+    formula = Formula(press).put("v = ")
+    start = formula.x
+    for piece, up in (("\uf8f1", 8), ("\uf8f2", 0), ("\uf8f3", -8)):
+        formula.at(start).put(piece, "symb", up=up)
+    start = formula.x
+    formula.put("0", up=7).put("if M[a", up=7, skip=10).put("i] = 0", up=7, skip=10)
+    formula.at(start).put("1", up=-7).put("else", up=-7, skip=10)
+    assert formula.read().text.count("&") == 2
+
+
+def test_a_doubt_within_a_limit_is_the_formula_s(press):
+    formula = Formula(press).put("y = ").put("max", "tiro").put(" s(x)").at(238)
+    formula.put("T", size=7, up=-7).put("c", size=5, up=-7.7)
+    formula.at(242).put("n", size=5, up=-11)
+    equation = formula.read()
+    assert "\\substack" in equation.text
+    assert equation.doubtful

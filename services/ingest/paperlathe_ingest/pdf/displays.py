@@ -272,8 +272,11 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     if not row.words and (tall or _has_piece(body)):
         return True
     spaced = above is not None and is_set_off(body, above, size)
-    if spaced and _has_display_style(body) and _opens_with_formula(body):
-        return True
+    if _has_display_style(body) and not CONNECTIVE.match(body.plain):
+        formula = _opens_with_formula(body)
+        bare = not row.words or (formula and row.wordiness < FEW_WORDS / 2)
+        if (spaced and formula) or (bare and (spaced or (above and above.plain.endswith(":")))):
+            return True
     if centred and indent > 2.6 * size and set_off:
         return row.wordiness < (0.75 if related else 0.3) or _defines(body)
     if above and abs(above.x0 - body.x0) < 1 and not set_off:
@@ -318,7 +321,8 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
     if not row.body:
         return gap < NUMBER_DROP * size
     indent = row.line.x0 - column.left
-    if gap < -0.2 * size and (indent > size or row.wordiness < 0.3):
+    beside = all(row.line.x_gap(line) > 0 for line in display if row.line.y_gap(line) < 0)
+    if gap < -0.2 * size and (indent > size or row.wordiness < FEW_WORDS or beside):
         return True
     if gap < BRACKET_SEAM * size and _has_piece(row.line):
         return True

@@ -35,6 +35,7 @@ SENTENCE_LETTERS = 25
 """A row with more letters than this in ordinary words says more than a formula's remark does."""
 PARAGRAPH_LETTERS = 150
 """So many letters in ordinary words, and little else, are a paragraph that is set in."""
+LAST_NUMBER = re.compile(r"\([1-9]\d?\)(\s*\\end\{aligned\})?$")
 LONE_WORD = re.compile(r"(^| )[A-Za-z]{2,}[ :,]")
 NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|For|We|The|i\.e\.)\W")
 LONGEST_LIMIT = 30
@@ -88,6 +89,11 @@ def read_equations(
         placed.append(("a glyph that is not in the LaTeX", area))
     placed += [("a word that the LaTeX breaks up", g) for g in parted(parse(whole), glyphs)]
     placed += [("a second number", row.line) for at, row in enumerate(numbers) if at not in parts]
+    loose = (r for r in close if r not in {*rules, *frames} and r.width < column.width - size)
+    if any(abs(rule.x - area.x) < size and rule.y_gap(area) < OVERLINE * size for rule in loose):
+        placed.append(("a fraction's bar that it lacks", area))
+    if not numbers and LAST_NUMBER.search(whole):
+        placed.append(("an equation's number inside it", area))
     if is_cut_short(rows):
         placed.append(("a sign without its operand", area))
     pieces: list[Line | Piece] = []

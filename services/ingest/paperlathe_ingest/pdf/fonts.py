@@ -96,7 +96,7 @@ BITMAP_CODES = {16: "“", 17: "”", 21: "–", 22: "—", 136: "•"} | {
 ADOBE_PIECES = dict(zip(range(0xF8EB, 0xF8FF), "⎛⎜⎝⎡⎢⎣⎧⎨⎩⎪⎮⎞⎟⎠⎤⎥⎦⎫⎬⎭", strict=True))
 GREEK_CAPITALS, GREEK_LETTERS = "ABΓΔEZHΘIKΛMNΞOΠPΣTΥΦXΨΩ", "αβγδεζηθικλμνξοπρσςτυφχψω"
 ITALIC_ALPHABET = _alphabet(0x1D434).replace("\U0001d455", "ℎ")
-SAME = dict(zip("∆µ\u2126\u2329\u232a〈〉∣∥‐‑\xad∕⁎", "ΔμΩ⟨⟩⟨⟩|‖---/∗", strict=True))
+SAME = dict(zip("∆µ\u2126\u2329\u232a〈〉∣∥‐‑\xad∕⁄⁎", "ΔμΩ⟨⟩⟨⟩|‖---//∗", strict=True))
 # Cambria Math's glyph numbers. Some printer drivers give them as the characters, and Word often
 # calls an equation's glyphs spaces.
 CAMBRIA_GLYPHS = {

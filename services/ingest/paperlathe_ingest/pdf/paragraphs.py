@@ -20,6 +20,8 @@ SAME_SIZE = 0.07
 """The share by which two sizes of one type may differ. Nine points and ten differ by more."""
 NOTE_STEP = 1.7
 """In ems, between baselines: more than within a footnote, even if its size was guessed low."""
+OPEN_NOTE_STEP = 2.1
+"""The same before a small letter, since notes in a margin are often set on the text's lines."""
 STRAY_STEP = 0.7
 """In ems, between baselines. No lines are set this close."""
 LONGEST_STEP = 6
@@ -84,7 +86,8 @@ def _add_note(held: list[Paragraph | Block], line: TextLine) -> None:
     last = held[-1] if held else None
     if isinstance(last, Paragraph) and not NOTE_MARK.match(line.text):
         above = last.lines[-1]
-        if above.page == line.page and 0 < line.base - above.base < NOTE_STEP * line.size:
+        step = OPEN_NOTE_STEP if line.plain[0].islower() else NOTE_STEP
+        if above.page == line.page and 0 < line.base - above.base < step * line.size:
             last.lines.append(line)
             return
     held.append(Paragraph([line], "footnote"))

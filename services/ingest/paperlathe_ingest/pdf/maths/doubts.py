@@ -25,6 +25,7 @@ _UNUSUAL = {
     "the pieces of a rule as ligatures": r"(?:ff[il]){3}",
     "a character that mostly stands for a Greek letter": r'["∊]|(?<!\{)\\imath',
     "an iota, which in a script is mostly an i that lost its dot": r"_\{\\iota",
+    "a star that left its script": r"_\{[^ ]*\}\*(?: \\\\|\})",
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
     "two numbers with nothing between them": r"\d\.\d+ \d+\.\d",
@@ -76,7 +77,7 @@ def is_cut_short(rows: Sequence[Sequence[Atom]]) -> bool:
     if last == ">" and any(atom.text == "<" for atom in rows[-1]):
         return False
     # A chain of relations often goes on after a page break or a remark.
-    return first in tuple("+×·⋅") or last in RELATIONS or last in tuple("+−×·⋅∑∏")
+    return first in tuple("+×·⋅") or last in RELATIONS or last in tuple("+−×·⋅/∑∏")
 
 
 def misses_glyphs(glyphs: Iterable[Glyph], latex: str) -> bool:

@@ -12,7 +12,9 @@ _INFIX = frozenset(["=", "+", "-", r"\times", r"\le", r"\ge", r"\in", r"\approx"
 _OPERATORS = frozenset(LARGE_OPERATORS.values())
 _STOPS = frozenset(".,;")
 _NO_OPERAND = frozenset(["=", "+", r"\times", r"\le", r"\ge", r"\in", ")", "]", r"\}", ",", ";"])
+_UNFINISHED = frozenset([*RELATIONS.values(), r"\cap", r"\cup", r"\times", r"\setminus", "/"])
 _PARTINGS = frozenset(["&", r"\quad", ",", ";"])
+_NO_SCRIPTS = OPENS | _STOPS | {"=", "+", "-", r"\frac", r"\begin{cases}"}
 _DOTS = frozenset([r"\ldots", r"\cdots", r"\vdots", r"\ddots"])
 
 
@@ -37,7 +39,7 @@ def grammar_doubts(formula: list[Term]) -> Iterator[str]:
 
 def _term_doubts(term: Term) -> Iterator[str]:
     scripts = [script for script in (term.below, term.above) if script]
-    if scripts and (term.name in OPENS | _STOPS or term.name in ("=", "+", "-", r"\frac")):
+    if scripts and term.name in _NO_SCRIPTS:
         yield "a script on a sign that takes none"
     if scripts and term.name == r"\prime":
         yield "a script on a prime"
@@ -46,7 +48,7 @@ def _term_doubts(term: Term) -> Iterator[str]:
         yield "a prime that left its script"
     for script in scripts:
         first, last = script[0].name, script[-1].name
-        dangling = len(script) > 1 and (first in ("=", r"\in") or last in RELATIONS.values())
+        dangling = len(script) > 1 and (first in ("=", r"\in") or last in _UNFINISHED)
         if dangling or (len(script) == 1 and first in _STOPS and script is term.above):
             yield "a script that is cut short"
     if term.name.startswith("\\begin"):

@@ -115,6 +115,7 @@ def _cells(rows: list[list[Atom]], gap: float, tight: bool) -> list[list[str]]:
         sides = [_sides(row, columns[-1], strip) for row in rows]
         wide = around(strip).x0 - around(columns[-1]).x1 > gap * size
         limited = any(a and b and _is_operand_of(a[-1], b[0]) for a, b in sides)
+        limited |= any(_depth(a) > 0 > _depth(b) for a, b in sides)
         if not limited and (wide or all(_are_operands(a, b) for a, b in sides)):
             columns.append(strip)
         else:
@@ -127,6 +128,10 @@ def _cells(rows: list[list[Atom]], gap: float, tight: bool) -> list[list[str]]:
 
 def _sides(row: list[Atom], left: list[Atom], right: list[Atom]) -> tuple[list[Atom], list[Atom]]:
     return [atom for atom in left if atom in row], [atom for atom in right if atom in row]
+
+
+def _depth(atoms: list[Atom]) -> int:
+    return sum((atom.text in ("(", "[")) - (atom.text in (")", "]")) for atom in atoms)
 
 
 def _is_operand_of(left: Atom, right: Atom) -> bool:

@@ -104,6 +104,7 @@ def fold_limits(atoms: list[Atom]) -> None:
                     whole.latex = f"\\{command}{{{stacked(limit)}}}{{{whole.latex}}}"
         else:
             whole.below, whole.above = stacked(below), stacked(above)
+        whole.unsure |= any(atom.unsure for atom in (*below, *above))
         swap(atoms, [host, *below, *above], whole)
 
 

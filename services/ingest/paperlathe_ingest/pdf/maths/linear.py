@@ -49,6 +49,8 @@ SAME_TYPE = 0.02
 """The share by which two glyphs of one size differ at most."""
 CELL_GAP = 0.55
 """In ems: wider than any space that TeX puts in a formula, so it parts two entries of a row."""
+ENTRY_GAP = 0.32
+"""In ems: wider than the space between two factors, with their italic correction."""
 LABEL_SPACE = 0.38
 """In ems: the words of a label stand further apart than the letters of a script."""
 OTHER_FONT = 0.72
@@ -153,6 +155,8 @@ def attach_scripts(atoms: list[Atom], depth: int = 0) -> list[Atom]:
     for atom, after in zip_longest(ordered, ordered[1:]):
         marks = _is_raised_mark(atom, line + pending, anchor) and not _multiplies(atom, after, line)
         if marks:
+            # Before a bracket, a star that stands on the baseline may as well multiply.
+            atom.unsure |= _may_multiply(atom, after, anchor)
             _shrink_to_script(atom, anchor)
         script = marks or _is_nested(atom, pending, anchor) or _is_index(atom, line, anchor)
         leads = depth > 0 and not line and not pending and _is_staggered(atom, anchor)
@@ -236,6 +240,11 @@ def _multiplies(star: Atom, after: Atom | None, line: list[Atom]) -> bool:
     if after.text in ("(", "["):
         return line[-1].text in (")", "]") or line[-1].floats or line[-1].text.isdigit()
     return after.text.isalnum() or not after.text or after.text in LARGE_OPERATORS
+
+
+def _may_multiply(star: Atom, after: Atom | None, anchor: Atom) -> bool:
+    typed = star.text == "*" and star.size > SMALLER * anchor.size and _on_line(star, anchor)
+    return typed and after is not None and after.text in ("(", "[")
 
 
 def _is_nested(atom: Atom, pending: list[Atom], anchor: Atom) -> bool:
@@ -361,6 +370,8 @@ def _space(line: list[Atom], index: int, tight: bool) -> str:
         return " \\quad "
     if gap > CELL_GAP and not tight and not limited and _starts_entry(line, index):
         return " \\quad "
+    if gap > ENTRY_GAP and not tight and not limited and _parts_entries(line, index):
+        return "\\ "
     words = bool(left.letters or right.letters) and not _is_sign(left) and not _is_sign(right)
     if gap > 0.22 and words and (tight or not {left.text, right.text} & PROSE) and left.text != ",":
         named = {left.text, right.text} & FUNCTIONS
@@ -391,6 +402,13 @@ def _starts_entry(line: list[Atom], index: int) -> bool:
         return depth > 0 and any(right.x_gap(atom) < CELL_GAP / 2 * right.size for atom in after)
     worded = any(len(a.letters) > 1 and a.text not in FUNCTIONS for a in (left, right))
     return not (_is_sign(right) or worded or right.text in tuple(CLOSING + ".,;:|"))
+
+
+def _parts_entries(line: list[Atom], index: int) -> bool:
+    """Between square brackets, a narrower space than `CELL_GAP` does."""
+    fences = [atom.text for atom in line[:index] if atom.text in ("[", "]")]
+    operands = not line[index].floats and not _is_sign(line[index])
+    return fences[-1:] == ["["] and operands and _starts_entry(line, index)
 
 
 def _is_sign(atom: Atom) -> bool:

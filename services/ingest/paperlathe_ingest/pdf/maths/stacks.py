@@ -78,10 +78,14 @@ def _join_braces(atoms: list[Atom], tips: list[Atom]) -> list[Atom]:
 
 
 def _inner(atoms: list[Atom]) -> str:
-    atoms = list(atoms)
-    fold_limits(atoms)
-    fold_grids(atoms)
-    return linear(atoms)
+    """A doubt that arises in reading them is left on the first."""
+    folded = list(atoms)
+    fold_limits(folded)
+    fold_grids(folded)
+    latex = linear(folded)
+    if any(atom.unsure for atom in folded):
+        atoms[0].unsure = True
+    return latex
 
 
 def _fold_accent(atoms: list[Atom], accent: Atom) -> None:
@@ -197,7 +201,8 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
         short = len(under) == 1 and bar.width < under[0].width - 0.2
         latex = f"\\{'bar' if short else 'overline'}{{{_inner(under)}}}"
         whole = combine(latex, [*under, bar], anchor_of(under))
-        # A bar that is level with an equals sign is a fraction's, whose numerator went astray.
+        # A bar that is close under something, or level with an equals sign, may be a fraction's.
+        whole.unsure |= bool(over) and _is_numerator(bar, over, under)
         whole.unsure |= any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in beside)
         swap(atoms, under, whole)
     elif over and all(atom.face.maths for atom in over):
@@ -211,6 +216,12 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
 def _is_fraction(bar: Box, over: list[Atom], under: list[Atom]) -> bool:
     size = max(atom.size for atom in over + under)
     return all(abs(around(side).x - bar.x) < 0.3 * size for side in (over, under))
+
+
+def _is_numerator(bar: Box, over: list[Atom], under: list[Atom]) -> bool:
+    size = anchor_of(under).size
+    alike = anchor_of(over).size > SMALLER * size
+    return alike and bar.y_gap(around(over)) < TUCKED * size and _is_fraction(bar, over, under)
 
 
 def _is_overline(bar: Box, under: list[Atom], atoms: list[Atom]) -> bool:
@@ -261,4 +272,5 @@ def _fold_brace(atoms: list[Atom], brace: Atom, braces: list[Atom]) -> None:
     if all(atom.floats for atom in body):
         whole.size = max(whole.size, size)
     whole.below, whole.above = (stacked(note), "")[::down]
+    whole.unsure |= any(atom.unsure for atom in note)
     swap(atoms, [*body, brace, *note], whole)
