@@ -10,7 +10,7 @@ from paperlathe_ingest.pdf.fonts import face_of
 from paperlathe_ingest.pdf.geometry import Box
 from paperlathe_ingest.pdf.ink import Glyph
 from paperlathe_ingest.pdf.maths.formula import display_latex, read_rows
-from paperlathe_ingest.pdf.tables.pictured import Bitmap
+from paperlathe_ingest.pdf.tables.bitmap import Bitmap
 from tests.pdf.printing import of_kind
 from tests.pdf.test_flow import LEFT, RIGHT, TOP, Press, prose, texts
 

@@ -1,6 +1,6 @@
 """Finds how far a float extends, from its rules, its drawings and its caption."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from paperlathe_ingest.pdf.captions import Caption
@@ -11,6 +11,10 @@ from paperlathe_ingest.pdf.sheet import Sheet
 
 INNER_RULE_GAP = 0.9
 """In ems: steps follow a rule inside a box more closely than text follows the box."""
+SHORTEST_FRAME = 5
+"""In ems: a shorter rule underlines a word, and frames no float."""
+SAME_END = 3
+"""In points, as rules are as thick in any type: the ends of one frame's rules are this close."""
 FEWEST_CROSSING = 3
 """A drawing with so many lines of prose across it is a watermark."""
 
@@ -44,14 +48,16 @@ def _goes_on(sheet: Sheet, box: Box, rows: Sequence[Line], captions: Sequence[Ca
 def ruled_regions(sheet: Sheet, captions: Sequence[Caption]) -> list[Box]:
     """The spaces between rules of one width that have no running text in them."""
     size = sheet.typography.size
-    long = [rule for rule in sheet.rules if rule.width > 5 * size]
-    regions: list[Box] = []
-    for left in cluster(long, lambda rule: rule.x0, 3):
-        for alike in cluster(left, lambda rule: rule.x1, 3):
-            for upper, lower in pairwise(sorted(alike, key=lambda rule: rule.y)):
-                if _is_enclosed(sheet, around([upper, lower]), captions):
-                    regions.append(around([upper, lower]))
+    regions = [box for box in spaces_between_rules(sheet) if _is_enclosed(sheet, box, captions)]
     return [region for region in merge_near(regions, 0.5) if region.height > size]
+
+
+def spaces_between_rules(sheet: Sheet) -> Iterator[Box]:
+    """From each long rule to the next one that has the same ends."""
+    long = [rule for rule in sheet.rules if rule.width > SHORTEST_FRAME * sheet.typography.size]
+    for left in cluster(long, lambda rule: rule.x0, SAME_END):
+        for alike in cluster(left, lambda rule: rule.x1, SAME_END):
+            yield from map(around, pairwise(sorted(alike, key=lambda rule: rule.y)))
 
 
 def _is_enclosed(sheet: Sheet, box: Box, captions: Sequence[Caption]) -> bool:

@@ -5,9 +5,9 @@ from itertools import combinations, product
 from typing import NamedTuple
 
 from paperlathe_ingest.pdf.captions import FLUSH, SAME_TYPE, Caption
-from paperlathe_ingest.pdf.geometry import Box, around, merge_near
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, merge_near
 from paperlathe_ingest.pdf.lines import Line, join_lines, levels_of
-from paperlathe_ingest.pdf.regions import zone_of
+from paperlathe_ingest.pdf.regions import spaces_between_rules, zone_of
 from paperlathe_ingest.pdf.sheet import Sheet
 from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP, WIDEST_SPACE
 from paperlathe_ingest.pdf.tables.extent import (
@@ -21,7 +21,6 @@ from paperlathe_ingest.pdf.tables.extent import (
 )
 from paperlathe_ingest.pdf.tables.fragments import misalignment
 from paperlathe_ingest.pdf.tables.parts import TITLE
-from paperlathe_ingest.pdf.tables.ruling import WIDE_SHARE
 
 CAPTIONS_AT_ONCE = 4
 """All ways to pair this many captions with tables are tried."""
@@ -31,8 +30,8 @@ WHOLE_SHARE = 0.8
 """A table's top rule covers this share of its widest row, and one under a group head less."""
 LONG_SHARE = 0.5
 """A line over this share of the table's width is prose, and a shorter one may be a group head."""
-FEWEST_OUTLINES = 12
-"""Fewer small drawings are ticks or arrows, and no table's letters."""
+FEWEST_OUTLINES = 2
+"""A drawing may be a whole line of letters, and a table has a line of heads and a row."""
 TALLEST_OUTLINE = 1.5
 """In ems: a higher drawing is no letter."""
 
@@ -46,7 +45,7 @@ class Choice(NamedTuple):
 def locate_tables(walk: Walk, captions: Sequence[Caption]) -> dict[Caption, Box]:
     """A caption between two tables is often nearer the wrong one, so all are paired together."""
     found: dict[Caption, Box] = {}
-    outlined = _outlined_tables(walk.sheet)
+    outlined = _outlined_tables(walk.sheet, walk.walls)
     for start in range(0, len(captions), CAPTIONS_AT_ONCE):
         some = captions[start : start + CAPTIONS_AT_ONCE]
         taken = list(found.values())
@@ -59,20 +58,27 @@ def locate_tables(walk: Walk, captions: Sequence[Caption]) -> dict[Caption, Box]
     return found
 
 
-def _outlined_tables(sheet: Sheet) -> list[Extent]:
-    """Rules with outlines of letters between them, and no text or larger drawing."""
+def _outlined_tables(sheet: Sheet, walls: Sequence[Box]) -> list[Extent]:
+    """Rules of one width with outlines of letters between them, and no text or larger drawing."""
     ink, size = sheet.ink, sheet.typography.size
     if len(ink.drawings) < FEWEST_OUTLINES:
         return []
+    others = [*sheet.phrases, *walls, *ink.images]
+    others += [mark for mark in ink.drawings if mark.height > TALLEST_OUTLINE * size]
+    outlines = [mark for mark in ink.drawings if mark.height <= TALLEST_OUTLINE * size]
+    spaces = [
+        space
+        for space in spaces_between_rules(sheet)
+        if not any(space.holds(other) for other in others)
+    ]
     tables = []
-    for box in merge_near([*sheet.rules, *ink.posts, *ink.drawings], PADDING * size):
-        heights = [mark.height for mark in ink.drawings if box.holds(mark)]
-        if len(heights) < FEWEST_OUTLINES or max(heights) > TALLEST_OUTLINE * size:
-            continue
-        wide = [r for r in sheet.rules if box.holds(r) and r.width > WIDE_SHARE * box.width]
-        closed = wide and box.height - around(wide).height < PADDING * size
-        if closed and not any(box.holds(phrase) for phrase in sheet.phrases):
-            tables.append(Extent(*box.edges, rows=len(wide), ruled=True, drawn=False))
+    for frame in merge_near(spaces, PADDING * size):
+        near = (mark for mark in outlines if frame.spans(mark, size))
+        # Heads may stand on the top rule.
+        marks = [m for m in near if m.y < frame.y1 and m.y_gap(frame) < PADDING * size]
+        if len(marks) >= FEWEST_OUTLINES:
+            rows = len(cluster(marks, lambda mark: mark.y, size))
+            tables.append(Extent(*around([frame, *marks]).edges, max(rows, 2), True, False))
     return tables
 
 

@@ -4,22 +4,30 @@ Tesseract takes rules for letters, and garbles a label that is centred between t
 rules are found and erased first, and the texts at each height are given a line of their own.
 """
 
-import re
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from statistics import median
 
 import pymupdf
 
 from paperlathe_ingest.pdf import ocr
-from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, merge_near, turned
+from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right, turned
 from paperlathe_ingest.pdf.ink import Glyph, Ink
 from paperlathe_ingest.pdf.phrases import find_phrases
+from paperlathe_ingest.pdf.tables.bitmap import (
+    PALEST,
+    WHITE,
+    Bitmap,
+    contrast,
+    find_point,
+    find_signs,
+    find_texts,
+    take_lines,
+)
 from paperlathe_ingest.pdf.tables.reading import Table, read_table
+from paperlathe_ingest.pdf.tables.spelling import respelled, words_of
 
 DPI = 400
-DARK = rb"[\x00-\xcf]"
-WHITE = b"\xff"
 LARGEST_SIDE = 20_000
 """In pixels. Tesseract refuses an image that is not much larger."""
 MOST_TEXTS = 2000
@@ -27,41 +35,13 @@ MOST_TEXTS = 2000
 # Lengths are in ems of the body type.
 MARGIN = 0.3
 """The outer rules reach less far beyond the table's box."""
-SHORTEST_RULE, SHORTEST_POST = 1.8, 1.05
-"""A longer dark run is a line, and no part of a letter or a dash."""
-THICKEST_RULE = 0.3
-"""A thicker dark band is the background of light text."""
-CELL_GAP = 0.5
-"""More white than this parts two cells, and less parts two words."""
-ONE_LINE = 0.75
-"""Marks that are together lower than this are one line, like an i and its dot."""
 ONE_HEIGHT = 0.25
 """The middles of the texts on one baseline are this close, and a centred label is further off."""
+BEARING = 0.06
+"""A letter's ink ends about this far inside the room that it takes."""
 ROW_PITCH, COPY_GAP = 2.0, 2.5
 """Between the lines that Tesseract is shown, and between their texts. It loses decimal points
 where numbers stand closer."""
-
-
-@dataclass
-class Bitmap:
-    """Grey pixels. MuPDF's own pixmaps corrupt memory if they are edited beyond their edges."""
-
-    pixels: bytearray
-    left: int
-    top: int
-    width: int
-    height: int
-
-    def rows(self, box: Box) -> list[slice]:
-        """Where the part of the box that lies on it is kept."""
-        x0, x1 = max(int(box.x0) - self.left, 0), min(int(box.x1) - self.left, self.width)
-        y0, y1 = max(int(box.y0) - self.top, 0), min(int(box.y1) - self.top, self.height)
-        return [slice(y * self.width + x0, y * self.width + x1) for y in range(y0, y1) if x0 < x1]
-
-    def erase(self, boxes: list[Box]) -> None:
-        for box in boxes:
-            for row in self.rows(Box(box.x0 - 1, box.y0 - 1, box.x1 + 1, box.y1 + 1)):
-                self.pixels[row] = WHITE * (row.stop - row.start)
 
 
 def read_pictured_table(content: pymupdf.DisplayList, box: Box, page: Ink, size: float) -> Table:
@@ -77,10 +57,10 @@ def read_pictured_table(content: pymupdf.DisplayList, box: Box, page: Ink, size:
     )
     image = Bitmap(bytearray(picture.samples), picture.x, picture.y, picture.w, picture.h)
     image.erase([_scaled(glyph, zoom) for glyph in page.glyphs if glyph.near(area, 0)])
-    rules, posts = _find_lines(image, zoom * size)
-    image.erase(rules + posts)
-    ink = Ink(area, _recognise(image, zoom, size), scanned=True)
-    ink.rules, ink.posts = ([_scaled(line, 1 / zoom) for line in some] for some in (rules, posts))
+    lines = take_lines(image, zoom * size)
+    glyphs = _with_points(_recognise(image, zoom, size), image, zoom, size)
+    ink = Ink(area, respelled(glyphs, page.glyphs), scanned=True)
+    ink.shades, ink.rules, ink.posts = ([_scaled(box, 1 / zoom) for box in some] for some in lines)
     phrases, _ = find_phrases(ink.glyphs, [])
     return read_table(phrases, ink.rules, ink, area) if phrases else Table((), "", set())
 
@@ -89,33 +69,16 @@ def _scaled(box: Box, factor: float) -> Box:
     return Box(*(edge * factor for edge in box.edges))
 
 
-def _find_lines(image: Bitmap, em: float) -> tuple[list[Box], list[Box]]:
-    """The horizontal and the vertical lines, in pixels."""
-    pixels, stride, left, top = image.pixels, image.width, image.left, image.top
-    across, down = (
-        re.compile(DARK + b"{%d,}" % max(length * em, 1))
-        for length in (SHORTEST_RULE, SHORTEST_POST)
-    )
-    rules = [
-        Box(left + run.start(), top + y, left + run.end(), top + y + 1)
-        for y in range(image.height)
-        for run in across.finditer(pixels[y * stride : (y + 1) * stride])
-    ]
-    posts = [
-        Box(left + x, top + run.start(), left + x + 1, top + run.end())
-        for x in range(image.width)
-        for run in down.finditer(pixels[x::stride])
-    ]
-    return (
-        [rule for rule in merge_near(rules, 0) if rule.height < THICKEST_RULE * em],
-        [post for post in merge_near(posts, 0) if post.width < THICKEST_RULE * em],
-    )
-
-
 def _recognise(image: Bitmap, zoom: float, size: float) -> list[Glyph]:
     """Copies the texts into evenly spaced lines, reads those, and moves the glyphs back."""
     em = zoom * size
-    texts = (text for text in _texts(image, em) if text.height < ROW_PITCH * em)
+    texts = [text for text in find_texts(image, em) if text.height < ROW_PITCH * em]
+    if len(texts) >= MOST_TEXTS:
+        return []
+    signs = {box: sign for text in texts for box, sign in find_signs(image, text, em).items()}
+    if signs:
+        image.erase([Box(sign.x0 + 1, sign.y0 + 1, sign.x1 - 1, sign.y1 - 1) for sign in signs])
+        texts = [part for text in texts for part in _between(text, signs)]
     levels = cluster(texts, lambda text: text.y, ONE_HEIGHT * em)
     shifts: dict[Box, tuple[int, int]] = {}
     for line, level in enumerate(levels, 1):
@@ -123,17 +86,19 @@ def _recognise(image: Bitmap, zoom: float, size: float) -> list[Glyph]:
         for text in left_to_right(level):
             shifts[text] = round(x - text.x0), down
             x += text.width + COPY_GAP * em
-    if not 0 < len(shifts) < MOST_TEXTS:
+    if not shifts:
         return []
     copies = {_moved(text, *shift): shift for text, shift in shifts.items()}
     whole = Box(0, 0, around(copies).x1 + em, around(copies).y1 + em)
     width, height = int(whole.width), int(whole.height)
     if max(width, height) > LARGEST_SIDE:
         return []
-    sheet = Bitmap(bytearray(WHITE * width * height), 0, 0, width, height)
+    sheet = Bitmap(bytearray([WHITE]) * (width * height), 0, 0, width, height)
     for text, copy in zip(shifts, copies, strict=True):
-        for source, target in zip(image.rows(text), sheet.rows(copy), strict=False):
-            sheet.pixels[target] = image.pixels[source]
+        rows = image.cut(text)
+        greys = contrast(min(PALEST, *map(min, rows)))
+        for row, target in zip(rows, sheet.rows(copy), strict=False):
+            sheet.pixels[target] = row.translate(greys)
     shown = pymupdf.Pixmap(pymupdf.csGRAY, width, height, bytes(sheet.pixels), False)
     read = ocr.recognise_rows(shown, zoom, _scaled(whole, 1 / zoom))
     glyphs = []
@@ -144,39 +109,38 @@ def _recognise(image: Bitmap, zoom: float, size: float) -> list[Glyph]:
             glyphs.append(replace(glyph, x0=x0, y0=y0, x1=x1, y1=y1, base=glyph.base - down / zoom))
     usual = median(glyph.size for glyph in glyphs) if glyphs else size
     # The size of a line with one short label is little more than a guess.
-    return [replace(glyph, size=usual) for glyph in glyphs]
+    glyphs = [replace(glyph, size=usual) for glyph in glyphs]
+    for box, sign in signs.items() if glyphs else ():
+        place = _scaled(box, 1 / zoom)
+        like = min(glyphs, key=lambda glyph: max(glyph.x_gap(place), 0) + abs(glyph.y - place.y))
+        glyphs.append(replace(like, x0=place.x0, x1=place.x1, text=sign, spaced=True))
+    return glyphs
+
+
+def _with_points(glyphs: list[Glyph], image: Bitmap, zoom: float, size: float) -> list[Glyph]:
+    """Puts back the decimal points that OCR overlooked, and the white at the ends of words."""
+    mended: list[Glyph] = []
+    for word in words_of(glyphs):
+        digits = [glyph for glyph in word if glyph.text != "%"]
+        whole = len(digits) > 1 and all(glyph.text.isdigit() for glyph in digits)
+        place = _scaled(around(word), zoom)
+        at = find_point(image, place, len(word), zoom * size) if whole else None
+        if at:
+            point = replace(word[at], x1=word[at].x0, x0=word[at].x0 - size / 100, text=".")
+            word.insert(at, point)
+        word[0].x0 -= BEARING * word[0].size
+        word[-1].x1 += BEARING * word[-1].size
+        mended += word
+    return mended
+
+
+def _between(text: Box, signs: Iterable[Box]) -> list[Box]:
+    """What is left of a text without the signs in it."""
+    inside = left_to_right(sign for sign in signs if text.holds(sign))
+    edges = [text.x0, *(x for sign in inside for x in (sign.x0, sign.x1)), text.x1]
+    parts = zip(edges[::2], edges[1::2], strict=True)
+    return [Box(x0, text.y0, x1, text.y1) for x0, x1 in parts if x1 - x0 > 2]
 
 
 def _moved(box: Box, right: float, down: float) -> Box:
     return Box(box.x0 + right, box.y0 + down, box.x1 + right, box.y1 + down)
-
-
-def _texts(image: Bitmap, em: float) -> Iterator[Box]:
-    """The box of each line of each cell, found by cutting along white space."""
-    pixels, stride, dark = image.pixels, image.width, re.compile(DARK).search
-    waiting = [(0, 0, image.width, image.height)]
-    while waiting:
-        x0, y0, x1, y1 = whole = waiting.pop()
-        rows = [y for y in range(y0, y1) if dark(pixels, y * stride + x0, y * stride + x1)]
-        for top, bottom in _spans(rows, 1, ONE_LINE * em):
-            band = pixels[top * stride : bottom * stride]
-            columns = [x for x in range(x0, x1) if dark(band[x::stride])]
-            for left, right in _spans(columns, CELL_GAP * em, 0):
-                if (left, top, right, bottom) != whole:
-                    waiting.append((left, top, right, bottom))
-                else:
-                    # The pale edges of the letters come along.
-                    right, bottom = min(right + 1, image.width), min(bottom + 1, image.height)
-                    text = Box(max(left - 1, 0), max(top - 1, 0), right, bottom)
-                    yield _moved(text, image.left, image.top)
-
-
-def _spans(places: list[int], gap: float, shortest: float) -> list[tuple[int, int]]:
-    """Runs of places, parted where `gap` of them are missing unless the run is still short."""
-    spans: list[tuple[int, int]] = []
-    for place in places:
-        if spans and (place - spans[-1][1] < gap or place - spans[-1][0] < shortest):
-            spans[-1] = spans[-1][0], place + 1
-        else:
-            spans.append((place, place + 1))
-    return spans
