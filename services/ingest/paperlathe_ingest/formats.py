@@ -35,8 +35,18 @@ _LATEX = re.compile(
     r"^[ \t]*\\(?:document(?:class|style)|begin\{(?:document|abstract)\}|(?:sub)*section\*?\{)",
     re.M,
 )
-_MATHPIX = re.compile(r"^(?:!\[.*\]\(|```$|\\(?:sub)*section\*\{\d[\d.]* )", re.M)
-"""What LaTeX lacks: Markdown's images and fences, and headings whose numbers are typed."""
+_PREAMBLE = re.compile(r"^[ \t]*\\(?:document(?:class|style)|begin *\{document\})", re.M)
+_IMAGE = re.compile(r"^!\[.*\]\(|//cdn\.mathpix\.com/", re.M)
+_TYPED = re.compile(
+    r"^(?:```[ \t]*$|\\(?:sub)*section\*?\{(?:\d{1,2}(?:\.\d+)*\.?|[IVX]+\.) [A-Z]"
+    r"|(?:\\caption\{)?(?:Table|Figure) \d+[.:] [A-Z])",
+    re.M,
+)
+"""Fences, and headings and captions whose numbers are typed."""
+_AUTHORED = re.compile(
+    r"\\(?:cite[a-z]*|(?:eq|auto|[cC])?ref|label|input|newcommand|emph)[\[{]|^%", re.M
+)
+"""What an author's LaTeX has, and a reading of the printed page lacks."""
 
 
 @dataclass(frozen=True)
@@ -66,7 +76,14 @@ def sniff(data: bytes) -> Format:
     latex = _LATEX.search(text)
     if not latex or (marked_down and marked_down.start() < latex.start()):
         return "markdown"
-    return "mathpix" if _MATHPIX.search(text) and "\\begin{document}" not in text else "latex"
+    return "mathpix" if _is_mathpix(text) else "latex"
+
+
+def _is_mathpix(text: str) -> bool:
+    text = re.sub(r"(?ms)^```.*?^```", "```", text)  # A listing may quote LaTeX.
+    if _PREAMBLE.search(text):
+        return False
+    return bool(_IMAGE.search(text) or (_TYPED.search(text) and not _AUTHORED.search(text)))
 
 
 def read_light(data: bytes) -> Reading | None:

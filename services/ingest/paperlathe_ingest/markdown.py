@@ -37,10 +37,7 @@ _LONGEST_DISPLAY = 200
 
 def read_markdown(text: str) -> Reading:
     blocks: list[Block] = []
-    text = text.replace("\f", "\n\n").replace("\0", "")
-    # Text that was copied from a web page has no-break spaces, even after `#` and `-`.
-    text = text.replace("\xa0", " ")
-    text = without_spaces_in_numbers(text)
+    text = normalised(text)
     if front := _FRONT_MATTER.match(text):
         blocks += _front_matter(front[1])
         text = text[front.end() :]
@@ -68,7 +65,10 @@ def markdown_blocks(text: str, *, plain_headings: bool) -> list[Block]:
     return blocks
 
 
-def without_spaces_in_numbers(text: str) -> str:
+def normalised(text: str) -> str:
+    text = text.replace("\f", "\n\n").replace("\0", "")
+    # Text that was copied from a web page has no-break spaces, even after `#` and `-`.
+    text = text.replace("\xa0", " ")
     return _SPACED_NUMBER.sub(lambda found: f"{found[1]}{found[2].replace(' ', '')}}}", text)
 
 

@@ -22,6 +22,7 @@ _DOCUMENTS = (
     ".htm",
     ".md",
     ".markdown",
+    ".mmd",
     ".txt",
     ".nxml",
 )

@@ -94,13 +94,14 @@ def _number_equations(blocks: list[Block]) -> list[Block]:
 
 
 def _attach_captions(blocks: list[Block]) -> list[Block]:
-    blocks, used = list(blocks), set()
+    blocks, used, below = list(blocks), set(), _captions_below_tables(blocks)
     for at, block in enumerate(blocks):
         found = _CAPTION.match(block.text) if block.kind == "paragraph" else None
         if not found:
             continue
         kind = next(kind for kind in _CAPTIONED if found[kind])
-        for other in (at - 1, at + 1) if kind == "figure" else (at + 1, at - 1):
+        sides = (at - 1, at + 1) if kind == "figure" else (at + 1, at - 1)
+        for other in (at - 1,) if at in below else sides:
             target = blocks[other] if 0 <= other < len(blocks) else None
             if target and target.kind in _CAPTIONED[kind] and not target.label:
                 caption = block.text.replace("**", "")
@@ -109,6 +110,24 @@ def _attach_captions(blocks: list[Block]) -> list[Block]:
                 used.add(at)
                 break
     return [block for at, block in enumerate(blocks) if at not in used]
+
+
+def _captions_below_tables(blocks: list[Block]) -> set[int]:
+    """Where tables and captions take turns, the ends of the run show on which side captions
+    stand. If both ends are alike, the other runs decide, provided that they agree."""
+    roles = "".join(map(_table_role, blocks))
+    runs = list(re.finditer(r"(?:tc)+t?|(?:ct)+c?", roles))
+    sides = {run[0][:2] for run in runs if len(run[0]) % 2 == 0}
+    below = [run for run in runs if (run[0][0], run[0][-1]) == ("t", "c") or sides == {"tc"}]
+    return {at for run in below for at in range(*run.span())}
+
+
+def _table_role(block: Block) -> str:
+    """`t` for a table that lacks a caption, and `c` for a table's caption."""
+    if block.kind == "table" and not block.label:
+        return "t"
+    found = _CAPTION.match(block.text) if block.kind == "paragraph" else None
+    return "c" if found and found["table"] else " "
 
 
 def _level_headings(blocks: list[Block]) -> list[Block]:
