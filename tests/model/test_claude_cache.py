@@ -2,8 +2,13 @@
 
 import pytest
 
+from paperlathe.document import Block, Document
+from paperlathe.model import Model
 from paperlathe.model.choice import DEFAULTS
 from paperlathe.model.profile import litellm
+from paperlathe.plan import Passage, Requirement
+from paperlathe_coder.prompting.authoring import method_pictures
+from tests.support import results
 from tests.support.model_server import ModelServer, Reply
 from tests.support.pipeline import running, submit, until, with_model
 from tests.support.providers.claude import Claude
@@ -109,6 +114,32 @@ async def test_else_a_module_s_own_material_is_cached_once(settings, monkeypatch
     for name in WordyJob().contracts:
         first, second = (r.charge for step, r in asked.items() if step.endswith(f"-{name}"))
         assert first.written and (second.written, second.read) == (0, first.read + first.written)
+
+
+async def test_a_plan_that_does_not_fit_the_window_is_abridged(settings, monkeypatch):
+    window = Model.window
+
+    async def small(self, role):
+        return 1000 if role == "coder" else await window(self, role)
+
+    monkeypatch.setattr(Model, "window", small)
+    asked = await first_drafts(settings, monkeypatch, all_contracts=True)
+    assert "# Contract of module reproduce" not in asked["write-m1"].text
+
+
+def test_no_picture_of_results_is_shown_to_every_module():
+    blocks = [
+        Block(id="b1", kind="figure", text="", caption="Figure 1: Ours against the rest."),
+        Block(id="b2", kind="table", text="9l.5", doubtful=True),
+        Block(id="b3", kind="figure", text="", caption="Figure 2: The architecture."),
+        Block(id="b4", kind="equation", text="y = x"),
+    ]
+    pictured = [each.model_copy(update={"crop": "0" * 64}) for each in blocks]
+    source = Passage(blocks=[each.id for each in blocks], quote="")
+    requirement = Requirement(id="R1", kind="experiment", text="", source=source)
+    plan = results.PLAN.model_copy(update={"requirements": [requirement]})
+    shown = method_pictures(Document(title="Lines", blocks=pictured), plan)
+    assert [each.id for each in shown] == ["b4", "b3"]
 
 
 async def test_two_models_pay_to_cache_nothing_that_only_one_call_reads(settings, monkeypatch):

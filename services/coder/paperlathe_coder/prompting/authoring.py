@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from paperlathe.document import Block, Document
 from paperlathe.model import Part, Prompt
+from paperlathe.model.fitting import Transcript
 from paperlathe.plan import CodePlan
 from paperlathe.retrieval.excerpts import crops_of
-from paperlathe.retrieval.figures import figures_for
+from paperlathe.retrieval.figures import figures_for, method_figures
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
 from paperlathe_coder.prompting.experiments import experiment_parts
@@ -14,6 +16,8 @@ from paperlathe_coder.prompting.experiments import experiment_parts
 BREAK_EVEN = 1.2
 """The modules of a plan times the price of cached input, as a share of the plain price. Up to
 this, reading all contracts from the cache costs less than sending each module its neighbours'."""
+UNRELATED = 100
+"""When replies fill the window, the contracts that a module cannot import are dropped first."""
 
 
 async def authoring_prompt(
@@ -31,7 +35,9 @@ async def authoring_prompt(
     if is_read_twice and (plan := await _plan_to_share(context)):
         pair = [*sources, *experiments]
         parts = [*await _plan_parts(context, plan), *(_cached(pair) if pair else []), *own]
-        return Prompt(briefing.system(context, "write_or_test"), [*parts, Part(task)])
+        whole = Prompt(briefing.system(context, "write_or_test"), [*parts, Part(task)])
+        if Transcript(whole.system, whole.parts).tokens <= await context.model.window("coder"):
+            return whole
     shared = [
         *briefing.project_parts(context),
         *briefing.dependency_parts(context, {}, briefing.TESTER_SHARE),
@@ -70,23 +76,23 @@ async def _plan_to_share(context: StepContext) -> CodePlan | None:
 
 
 async def _plan_parts(context: StepContext, plan: CodePlan) -> list[Part]:
-    """The same for every module. It has a picture if any module does, so that all prompts do."""
-    document = await context.document()
-    pictured = [
-        *figures_for(document, plan.requirements),
-        *briefing.pictured_blocks(document, plan.requirements, all_crops=True),
-    ]
-    first = [block for block in pictured if block.crop][:1]
+    """The same for every module. It has a picture where one is safe, so that all prompts do."""
+    first = method_pictures(await context.document(), plan)[:1]
+    drops: dict[str, int | None] = {each.name: UNRELATED for each in plan.modules}
+    drops |= {each.name: briefing.NEIGHBOUR for each in plan.closure(context.module.name)}
+    drops[context.module.name] = None
     return _cached(
         [
             briefing.project_part(context),
             *briefing.assumption_parts(context, plan.assumptions),
-            *(
-                briefing.contract_part(
-                    each, {}, None if each.name == context.module.name else briefing.NEIGHBOUR
-                )
-                for each in plan.modules
-            ),
+            *(briefing.contract_part(each, {}, drops[each.name]) for each in plan.modules),
             *await crops_of(context.job, first, briefing.CROP),
         ]
     )
+
+
+def method_pictures(document: Document, plan: CodePlan) -> list[Block]:
+    """Those that every module may see. A table or any other figure may well show results."""
+    cited = briefing.pictured_blocks(document, plan.requirements, all_crops=True)
+    formulas = [block for block in cited if block.crop and block.kind in ("equation", "algorithm")]
+    return [*formulas, *method_figures(figures_for(document, plan.requirements))]
