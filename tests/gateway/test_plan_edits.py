@@ -14,6 +14,7 @@ $$y = 2x + b \\tag{3}$$
 | Method | Error |
 | --- | --- |
 | Ours | 1.50 ± 0.20 |
+| Both | 2.5 / 1.50 ± 0.20 |
 """
 RATE = Requirement(
     id="R1",
@@ -51,6 +52,7 @@ OWN_RATE = {"value": 0.5, "requested": True, "departs_from": Original(**dict(RAT
         (RATE, {}, None),
         (LINE, {}, None),
         (ERROR, {}, None),
+        (ERROR, {"cell": TableCell(table="", heads=["Error"], labels=["Both"])}, None),
         (RATE, OWN_RATE, None),
         (RATE, OWN_RATE | {"departs_from": INVENTED}, "departs from: its quote is not in the"),
         (RATE, {"value": 0.5}, "does not stand in its quote"),

@@ -53,3 +53,25 @@ def test_each_result_in_a_cell_of_several_can_be_claimed_but_no_spread(tmp_path)
     for row, value in [("Oak", 0.4), ("Oak", 78.25)]:
         with pytest.raises(BadReply, match="does not have"):
             claim(row, value)
+
+
+def claim_in(tmp_path, head, cell, **draft):
+    blocks = read(f"| Method | {head} |\n| --- | --- |\n| Tree | {cell} |", tmp_path)[0].blocks
+    return claim_in_table(DraftClaim(**{"text": "", "row": ["Tree"], **draft}), blocks)
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [("3/4", 3), ("18 / 20", 20), ("1.5 +/- 0.4 / 2.5 +/- 0.2", -0.4), ("1.5 (1/2/3) / 2.5", 2)],
+)
+def test_a_part_of_a_fraction_or_of_a_spread_is_no_result(tmp_path, cell, value):
+    with pytest.raises(BadReply, match="does not have"):
+        claim_in(tmp_path, "Solved", cell, value=value)
+
+
+@pytest.mark.parametrize("named", [{"column": "mean"}, {"text": "The tree's mean score."}])
+def test_a_claim_has_the_number_and_the_spread_of_the_measure_that_it_names(tmp_path, named):
+    table = tmp_path, "Best / mean", "79 ± 1 / 78 ± 2"
+    assert claim_in(*table, value=78, **named).spread == 2
+    with pytest.raises(BadReply, match="'mean' is 78 ± 2"):
+        claim_in(*table, value=79, **named)

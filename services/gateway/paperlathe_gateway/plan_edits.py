@@ -3,7 +3,8 @@
 import math
 from collections.abc import Iterator, Sequence
 
-from paperlathe.document import Block, Cell, Document
+from paperlathe.cell_results import CellResult, results_in
+from paperlathe.document import Block, Document
 from paperlathe.plan import Claim, CodePlan, Passage, Requirement
 from paperlathe.retrieval.quotes import QuoteFinder, plain_text
 from paperlathe.retrieval.values import printed_digits, states, with_whole_numbers
@@ -63,8 +64,8 @@ def _facts(item: Requirement | Claim) -> object:
 def _faults(item: Requirement | Claim, document: Document) -> Iterator[str]:
     blocks = [document.by_id[each] for each in item.source.blocks]
     if isinstance(item, Claim) and item.cell:
-        if cell := next((cell for block in blocks for cell in _cells(item, block)), None):
-            yield from _rounding_faults(item, cell.text)
+        if result := next((each for block in blocks for each in _results(item, block)), None):
+            yield from _rounding_faults(item, result.text)
         else:
             yield "the table does not print that number and spread in that row and column."
         return
@@ -103,16 +104,15 @@ def _quote_fault(source: Passage, blocks: Sequence[Block]) -> str | None:
     return None if source.page in (None, page) else f"its quote is not on page {source.page}."
 
 
-def _cells(claim: Claim, block: Block) -> list[Cell]:
+def _results(claim: Claim, block: Block) -> list[CellResult]:
     """Those in the claim's row and column that have its number and spread."""
     assert claim.cell
     return [
-        cell
+        result
         for grid in block.grids
         for cell in grid.cells
         if claim.source.page in (None, block.page)
         and (list(cell.heads), list(cell.labels)) == (claim.cell.heads, claim.cell.labels)
-        and cell.value is not None
-        and math.isclose(cell.value, claim.value)
-        and cell.spread == claim.spread
+        for result in results_in(cell)
+        if math.isclose(result.value, claim.value) and result.spread == claim.spread
     ]

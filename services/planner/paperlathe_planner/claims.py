@@ -1,6 +1,7 @@
 """Ties a result that a model reports to the table cell or the sentence that prints it."""
 
 import math
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Literal
@@ -8,12 +9,12 @@ from typing import Literal
 from pydantic import BaseModel, Field, FiniteFloat
 from rapidfuzz import fuzz, utils
 
+from paperlathe.cell_results import CellResult, results_in
 from paperlathe.document import Block, Cell
 from paperlathe.errors import BadReply
 from paperlathe.plan import Claim, Passage, TableCell
 from paperlathe.retrieval.quotes import restore_backslashes
 from paperlathe.retrieval.values import printed_digits
-from paperlathe.tables.numbers import read_number
 
 SAME_NAME = 85
 """Out of 100. A model copies a head without its markup, or a label without its citation."""
@@ -47,8 +48,9 @@ def claim_in_table(draft: DraftClaim, named: Sequence[Block]) -> Claim | None:
     place = TableCell(
         table=table.label or tables[0].label or "", heads=list(cell.heads), labels=list(cell.labels)
     )
-    claim = claim_of(draft, Passage(blocks=blocks, page=table.page, quote=row), cell.text)
-    return claim.model_copy(update={"cell": place, "spread": cell.spread})
+    result = _result_of(draft, cell)
+    claim = claim_of(draft, Passage(blocks=blocks, page=table.page, quote=row), result.text)
+    return claim.model_copy(update={"cell": place, "spread": result.spread})
 
 
 def claim_of(draft: DraftClaim, source: Passage, printed_in: str) -> Claim:
@@ -93,7 +95,7 @@ def _cell_of(draft: DraftClaim, table: Block) -> Cell:
     heads = [head for head in draft.column.split(" / ") if head.strip()]
     named = table.find_cells(heads=heads, labels=draft.row)
     cells = [cell for grid in table.grids for cell in grid.cells if cell.role == "data"]
-    equal = [c for c in cells if any(math.isclose(each, draft.value) for each in _values(c))]
+    equal = [c for c in cells if any(math.isclose(r.value, draft.value) for r in results_in(c))]
     found = [cell for cell in equal if cell in named]
     if not named:
         found = [c for c in equal if _resembles(heads, c.heads) and _resembles(draft.row, c.labels)]
@@ -109,11 +111,25 @@ def _cell_of(draft: DraftClaim, table: Block) -> Cell:
     )
 
 
-def _values(cell: Cell) -> list[float]:
-    """A cell such as `38.6 / 17.0` has a result of each of several measures."""
-    if cell.value is not None:
-        return [cell.value]
-    return [number.value for number in map(read_number, cell.text.split("/")) if number]
+def _result_of(draft: DraftClaim, cell: Cell) -> CellResult:
+    """Of several in one cell, it must be that of the measure which the draft names."""
+    results = results_in(cell)
+    for said in (" ".join([draft.column, *draft.row]), draft.text):
+        named = [each for each in results if each.measure and _words(each.measure) in _words(said)]
+        if len(named) == 1:
+            results = named
+            break
+    for each in results:
+        if math.isclose(each.value, draft.value):
+            return each
+    raise BadReply(
+        f"{draft.text!r}: in the cell {cell.text!r}, {results[0].measure!r} is {results[0].text}. "
+        "Correct the value, or name the measure that it belongs to."
+    )
+
+
+def _words(text: str) -> str:
+    return re.sub(r"[\W_]+", " ", f" {text.casefold()} ")
 
 
 def _resembles(names: Sequence[str], path: Sequence[str]) -> bool:
