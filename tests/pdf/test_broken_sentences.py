@@ -36,6 +36,7 @@ def columns(press, last, rest):
     [
         ("It is made by taking bits before", "the point of the cut."),
         (BROKEN[9:], "the LAI method"),
+        (BROKEN[9:], "LIDAR."),
         ("the same was seen on the plots that are in Sections 3.3.2", "and 3.3.3 of this work."),
     ],
 )

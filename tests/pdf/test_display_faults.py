@@ -83,7 +83,10 @@ def test_what_a_misreading_leaves_is_doubted(misread, right):
     assert not list(latex_doubts(right))
 
 
-@pytest.mark.parametrize(("font", "name", "true"), [("MT-Extra", "h", "ℏ"), ("AdvPi1", "q", "∂")])
+@pytest.mark.parametrize(
+    ("font", "name", "true"),
+    [("MT-Extra", "h", "ℏ"), ("AdvPi1", "q", "∂"), ("OnemtmiguAAAA", "caron", "β")],
+)
 def test_a_sign_that_looks_like_a_letter_is_known_by_its_font(font, name, true):
     assert relabel(font, name, name, face_of(font, False, False), Metrics(0.5, 0, 0.7))[0] == true
 
@@ -154,3 +157,27 @@ def test_a_doubt_within_a_limit_is_the_formula_s(press):
     equation = formula.read()
     assert "\\substack" in equation.text
     assert equation.doubtful
+
+
+@pytest.mark.parametrize(("middle", "doubtful"), [("x + y + z + w : ", True), ("", False)])
+def test_a_set_whose_conditions_are_stacked_is_no_sure_matrix(press, middle, doubtful):
+    formula = Formula(press).put("S = ")
+    left = formula.x
+    start = formula.at(left + 8).put(middle).x
+    for up, opening, closing in zip(
+        (11, 0, -11), "\uf8f1\uf8f2\uf8f3", "\uf8fc\uf8fd\uf8fe", strict=True
+    ):
+        formula.at(start).put("a < b", up=up)
+        formula.put(closing, "symb", up=0.9 * up, skip=3).at(left).put(opening, "symb", up=0.9 * up)
+    equation = formula.read()
+    assert ("Bmatrix" in equation.text, equation.doubtful) == (True, doubtful)
+
+
+def test_a_full_line_that_explains_a_display_is_no_row_of_it(press):
+    sums = ", ".join(f"{name} = a + b + c + d" for name in "uvwxyz")
+    press.line(f"Let {sums},", LEFT + 10, BASE + 16, font="tiit", width=WIDTH - 10)
+    assert read_surely(Formula(press).put("z = x + y")) == "z = x + y"
+
+
+def test_dots_alone_are_only_a_fragment(press):
+    assert Formula(press).put("…", "tiro").put("+ …", "tiro").read().doubtful

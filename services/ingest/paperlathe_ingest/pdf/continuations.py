@@ -169,7 +169,8 @@ def _follows(start: Paragraph, rest: Paragraph) -> bool:
     if last.bold or line.bold:
         return not (ended or short) and _starts_mid_sentence(line) and _is_prose(start)
     if last.capitals != line.capitals and len(start.lines if last.capitals else rest.lines) < 3:
-        return not (ended or short or last.capitals) and _is_full(line)
+        sentence = _is_full(line) or bool(SENTENCE_END.search(line.plain))
+        return not (ended or short or last.capitals) and sentence
     if not ended:
         afresh = not _is_full(last) or (_is_indented(rest) and _inset(last) < INDENT)
         return not short and (_starts_mid_sentence(line) or not afresh)

@@ -4,7 +4,7 @@ import re
 from itertools import pairwise
 
 from paperlathe_ingest.pdf.columns import Column
-from paperlathe_ingest.pdf.equations import PARAGRAPH_INDENT, is_aligned, read_equations
+from paperlathe_ingest.pdf.equations import NARRATION, PARAGRAPH_INDENT, is_aligned, read_equations
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.ink import SCAN
 from paperlathe_ingest.pdf.inline import is_maths
@@ -26,6 +26,7 @@ LED_NUMBER = re.compile(rf"(?:[-–—._·]{{4}}|…{{2}})[-–—._·…]*(?:[E
 CONNECTIVE = re.compile(
     r"(?i)(where|and|with|for|if|let|then|thus|hence|here|so|since|when|that|we|is|as|in|i\.e)\b"
 )
+END_OF_PROOF = ("□", "■", "∎", "⊓⊔", "⊔⊓")
 CONSTRAINT = re.compile(r"(?i)subject to|s\. ?t\.")
 NAMING = re.compile(r"([^\s=:,.]+ ){0,3}[^\s=:,.]+ ?=")
 DEFINITION = re.compile(rf"{NAMING.pattern}[^=]*[-+−×·∗*/(∑]")
@@ -52,6 +53,8 @@ FEWEST_GLYPHS = 4
 """Fewer, in small type, are a script or a limit that strayed from its line."""
 ROW_GAP = 1.1
 """In ems of white: the rows of one display are closer."""
+PROSE_REACH = 6
+"""In rows: lines that are further above a display are not asked whether they are prose."""
 SET_OFF = 0.6
 """In ems of white: more than between the lines of a paragraph, and less than round a display."""
 DISPLAY_SUM, DISPLAY_FRACTION = 1.3, 1.95
@@ -70,8 +73,9 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
         row.display = _is_display(row, lines[index - 1] if index else None, column, typography)
     for above, row, below in zip(rows, rows[1:], rows[2:], strict=False):
         row.display = row.display or _stands_alone(above.line, row, below.line, column, typography)
-    for above, row in pairwise(rows):
-        row.in_prose = not above.display and _wraps(above, row.line, column, typography)
+    for at, (above, row) in enumerate(pairwise(rows), 2):
+        if any(below.display for below in rows[at : at + PROSE_REACH]):
+            row.in_prose = not above.display and _wraps(above, row.line, column, typography)
     for row, below in pairwise(rows):
         # A display that fills its line has its number on the next, and is prose in all else.
         numbered = below.display and not below.body and _is_related(row.line)
@@ -159,10 +163,11 @@ def _stands_alone(
 def _wraps(above: Row, line: Line, column: Column, typography: Typography) -> bool:
     """Whether the line is the next of a paragraph, however few words it has."""
     slack = NUMBER_GAP * line.size
-    full = column.right - above.line.x1 < slack and above.wordiness > FEW_WORDS
+    full = column.right - above.line.x1 < slack
     close = line.base - above.line.base < NEXT_LINE * typography.pitch
     ended = above.line.plain.endswith((":", "."))
-    return full and close and not ended and line.x0 - column.left < slack
+    wraps = full and close and not ended and line.x0 - column.left < slack
+    return wraps and above.wordiness > FEW_WORDS
 
 
 def _is_related(line: Line) -> bool:
@@ -249,6 +254,8 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     indent, spare = body.x0 - column.left, column.right - body.x1
     if not _has_maths(body) or is_mono(body) or ITEM.match(body.plain) or body.size > 1.3 * size:
         return False
+    if _is_remark(body, column):
+        return False
     if len(body.glyphs) < FEWEST_GLYPHS and body.size < SCRIPT * size:
         return False
     if _is_dashed_item(body) and indent < SET_IN * size:
@@ -293,6 +300,13 @@ def _is_display(row: Row, above: Line | None, column: Column, typography: Typogr
     return not row.words and body.width > 0.5 * column.width
 
 
+def _is_remark(line: Line, column: Column) -> bool:
+    """The box that ends a proof, or a full line that explains a display, however few its words."""
+    indent, spare = line.x0 - column.left, column.right - line.x1
+    full = indent < PARAGRAPH_INDENT * line.size and spare < NUMBER_GAP * line.size
+    return line.plain in END_OF_PROOF or (full and bool(NARRATION.match(line.plain)))
+
+
 def _is_dashed_item(line: Line) -> bool:
     """A list's dash is a text font's, and a minus that opens a formula has no space after it."""
     dash, *rest = line.glyphs[:2]
@@ -321,6 +335,8 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
     if not row.body:
         return gap < NUMBER_DROP * size
     indent = row.line.x0 - column.left
+    if gap > 0 and _is_remark(row.line, column):
+        return False
     beside = all(row.line.x_gap(line) > 0 for line in display if row.line.y_gap(line) < 0)
     if gap < -0.2 * size and (indent > size or row.wordiness < FEW_WORDS or beside):
         return True

@@ -135,7 +135,8 @@ def _layout_doubts(
     glyphs = [glyph for row in group if row.body for glyph in row.body.glyphs]
     small = all(glyph.size < SCRIPT * size for glyph in glyphs if not glyph.floats)
     operates = any(g.text in RELATIONS or g.text in BINARY or g.floats for g in glyphs)
-    if len(glyphs) < 3 or (small and len(glyphs) < LONGEST_LIMIT):
+    bare = len(glyphs) < 3 or not any(glyph.text.isalnum() for glyph in glyphs)
+    if bare or (small and len(glyphs) < LONGEST_LIMIT):
         yield "only a fragment", area
     listed = sum(g.text == "," for g in glyphs) > 1 and all(r.wordiness < FEW_WORDS for r in group)
     if not operates and not listed and not any(row.label or row.line.rules for row in group):

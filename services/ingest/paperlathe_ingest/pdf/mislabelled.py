@@ -123,7 +123,7 @@ MATHABX_EXTENSION = name_table("""
     parenright } quotedbl { asterisk } numbersign { plus } caron | guilsinglright ‖ a √ b √ c √
     d √ p ˆ r ˜ s ¯
 """)
-# So are some of MathTime Pro's.
+# So are some of MathTime's, and of Elsevier's copy of it.
 MATHTIME_LETTERS = name_table("""
     ogonek α caron β dotlessi δ quotedbl ε quotesingle φ ring Φ breve Π OE [
 """)
@@ -159,6 +159,7 @@ BY_NAME = (
     Encoding("tex-matha", MATHABX_SIGNS, "symbols"),
     Encoding("tex-mathx", MATHABX_EXTENSION, "extension"),
     Encoding("mt2mi", MATHTIME_LETTERS),
+    Encoding("onemtmi", MATHTIME_LETTERS, "letters"),
     Encoding("mt2sy", {"colon": "¬"}, "symbols"),
     Encoding("mt(-| |#20)?extra", MATHTYPE_SIGNS, "symbols"),
     Encoding("advpi1$", {"q": "∂"}, "symbols"),

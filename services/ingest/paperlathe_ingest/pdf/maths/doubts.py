@@ -81,7 +81,7 @@ def is_cut_short(rows: Sequence[Sequence[Atom]]) -> bool:
 
 
 def misses_glyphs(glyphs: Iterable[Glyph], latex: str) -> bool:
-    """Whether a letter or a digit that is printed is not in the LaTeX."""
+    """Whether a letter, a digit, a comma or a plus that is printed is not in the LaTeX."""
     printed = Counter(glyph.text for glyph in glyphs)
     # An I may be the second stroke of a letter in blackboard bold.
     printed["I"] -= latex.count("\\mathbb")
@@ -89,5 +89,5 @@ def misses_glyphs(glyphs: Iterable[Glyph], latex: str) -> bool:
         latex.count(GREEK.get(text, text)) + (latex.count(text.upper()) if text.islower() else 0)
         < count
         for text, count in printed.items()
-        if text in GREEK or (text.isascii() and text.isalnum())
+        if text in GREEK or text in (",", "+") or (text.isascii() and text.isalnum())
     )

@@ -49,6 +49,7 @@ def _term_doubts(term: Term) -> Iterator[str]:
     for script in scripts:
         first, last = script[0].name, script[-1].name
         dangling = len(script) > 1 and (first in ("=", r"\in") or last in _UNFINISHED)
+        dangling &= not (last == ">" and any(inner.name == "<" for inner in script))
         if dangling or (len(script) == 1 and first in _STOPS and script is term.above):
             yield "a script that is cut short"
     if term.name.startswith("\\begin"):

@@ -19,6 +19,8 @@ TIGHT_COLUMN_GAP = 0.36
 """In ems: wider than a word space. Some journals set columns hardly further apart."""
 SIGN_SPACE = 0.12
 """In ems: a number's own sign is closer to it than this, and an operator is not."""
+LEAD_IN = 3
+"""In ems: a centred entry seldom starts this much further left than all others of its column."""
 SMALL_PADDING = 0.1
 """In ems: a small matrix stands further from its brackets, and a binomial does not."""
 
@@ -28,7 +30,7 @@ def fold_grids(atoms: list[Atom]) -> None:
         if left not in atoms or (right and right not in atoms):
             continue
         room = Box(left.x, left.y0 - 1, right.x if right else float("inf"), left.y1 + 1)
-        inside = [atom for atom in atoms if atom not in (left, right) and room.holds(atom)]
+        inside = [a for a in atoms if a not in (left, right) and room.holds(_sitting(a))]
         if not right:
             inside = _without_tail(inside, left)
         if not inside or len(rows := rows_of(inside)) < 2:
@@ -40,8 +42,23 @@ def fold_grids(atoms: list[Atom]) -> None:
         whole.unsure |= (
             bool(_BLANK_CELL.search(latex)) and "dots" not in latex and right is not None
         )
+        whole.unsure |= right is not None and _has_lead_in(rows, left.size)
         whole.size = max(whole.size, left.size)
         swap(atoms, parts, centre_on(whole, left.y))
+
+
+def _sitting(atom: Atom) -> Box:
+    """A comma in the last row hangs lower than the bracket does."""
+    return atom.body if atom.text in (",", ".") else atom
+
+
+def _has_lead_in(rows: list[list[Atom]], size: float) -> bool:
+    """Whether the middle row starts with what stands before all rows, as a set's element does."""
+    if len(rows) % 2 == 0:
+        return False
+    starts = [around(row).x0 for row in rows]
+    middle = starts.pop(len(rows) // 2)
+    return min(starts) - middle > LEAD_IN * size and max(starts) - min(starts) < SIGN_SPACE * size
 
 
 def _small_grids(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:

@@ -9,7 +9,7 @@ from paperlathe_ingest.pdf.maths.atoms import Atom, combine, swap
 from paperlathe_ingest.pdf.maths.linear import SMALLER, stacked
 from paperlathe_ingest.pdf.maths.symbols import LARGE_OPERATORS, RELATIONS
 
-_OPERATOR_NAME = re.compile(r"(?:arg)?(?:min|max)(?:imi[sz]e)?|lim|sup|inf")
+_OPERATOR_NAME = re.compile(r"(?:arg)?(?:[mM]in|[mM]ax)(?:imi[sz]e)?|lim|sup|inf")
 _FIRST_WORDS = ("lim", "arg", "ess", "proj", "inj")
 THIN_SPACE = 0.26
 """In ems: wider than the space inside "lim sup", and narrower than any between two limits."""
@@ -65,7 +65,7 @@ def _join_operator_names(atoms: list[Atom]) -> None:
 
 def _join_italic_names(atoms: list[Atom]) -> None:
     """Authors often type `argmin` as so many variables, and put a limit under it."""
-    letters = [atom for atom in atoms if atom.face.italic and atom.text.islower()]
+    letters = [a for a in atoms if a.face.italic and (a.text.islower() or a.text == "M")]
     for level in cluster(letters, lambda atom: atom.base, 0.5) if len(letters) > 2 else ():
         for run in split_at_gaps(level, THIN_SPACE * level[0].size):
             text = "".join(atom.text[0] for atom in run)
