@@ -31,6 +31,12 @@ CASES = {
         "\nDi|0.56|1.095",
         {0.56: ("Di",), 1.095: ("Di",)},
     ),
+    "round results after the columns that tell the rows apart are data": (
+        "Crop|Rate|Season|Loss|Mass\nOats|0.98|dry|0.91|34.6\nRye|0.98|dry|0.89|39.4"
+        "\nOats|0.70|dry|0.91|35.4\nRye|0.70|dry|0.89|39.5\nOats|0.98|wet|0.91|35.7"
+        "\nRye|0.98|wet|0.88|39.6",
+        {0.88: ("Rye", "0.98", "wet")},
+    ),
     "numbered names before many ticks are labels": (
         "#|Model|A|B|C|D|E|F|Score\n1|Full|✓|✓|✓|✓|✓|✓|0.91\n2|Bare|✗|✗|✗|✗|✗|✓|0.82",
         {0.82: ("2", "Bare")},

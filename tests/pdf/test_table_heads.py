@@ -34,6 +34,18 @@ CASES = {
         ---""",
         {5.5: ("Autumn", "Mean mass", "Rye")},
     ),
+    "words that tell apart columns with the same head are heads": (
+        """---
+        Farm | Hill | Hill | Dale
+        ---
+        Plot | East | West | East
+        ---
+        Oats | 1.5 | 2.5 | 3.5
+        ---
+        Rye | 4.5 | 5.5 | 6.5
+        ---""",
+        {5.5: ("Hill", "West", "Rye")},
+    ),
     "new heads stand over labels that start again": (
         """---
         Field | Mass | Water

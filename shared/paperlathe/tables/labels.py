@@ -172,7 +172,8 @@ def is_setting(heads: Sequence[RawCell], body: Sequence[RawCell], column: int) -
     # Results of two digits tell the odd pair of rows apart by chance.
     chosen = alike >= TOLD_APART * rows or not any(map(is_measurement, own))
     told_apart = alike > 0 and chosen and _count_paths(body, column + 1) == rows
-    return told_apart or (column > 1 and _are_round(last) and len(set(own)) < len(own))
+    varied = len(set(own) - DASHES) > 1 or not any(map(is_measurement, own))
+    return told_apart or (column > 1 and _are_round(last) and varied and len(set(own)) < len(own))
 
 
 def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int) -> int | None:
@@ -209,10 +210,17 @@ def count_ablated(body: Sequence[RawCell], count: int, width: int) -> int:
         if 2 * len(set(texts)) > rows or not chosen:
             break
         end += 1
-    results = any(cell.column in (end, end + 1) and is_measurement(cell.text) for cell in body)
+    # Results of two digits may come again too, but the rows are told apart without them.
+    while end > count and _count_paths(body, end - 1) == rows and _has_measurements(body, end - 1):
+        end -= 1
+    results = _has_measurements(body, end) or _has_measurements(body, end + 1)
     before, after = _count_paths(body, count), _count_paths(body, end)
     told_apart = after - before >= TOLD_APART * rows and after > MOSTLY * rows
     return end if results and told_apart else count
+
+
+def _has_measurements(body: Sequence[RawCell], column: int) -> bool:
+    return any(cell.column == column and is_measurement(cell.text) for cell in body)
 
 
 def _are_round(texts: Sequence[str]) -> bool:
@@ -239,7 +247,7 @@ def names_rows(heads: Sequence[RawCell], body: Sequence[RawCell], column: int, w
     own = [cell for cell in body if cell.column == column]
     names = [head.text for head in heads if head.column == column][-1:]
     compared = any(head.column > column and [head.text] == names for head in heads)
-    if compared and any(is_measurement(cell.text) for cell in own) and column > 1:
+    if compared and column > 1 and _has_measurements(body, column):
         return False
     # Settings such as 0.1 and 0.5 come again in each group, and results do not.
     measured = [cell.text for cell in own if is_measurement(cell.text)]

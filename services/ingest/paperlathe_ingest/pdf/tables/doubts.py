@@ -132,7 +132,6 @@ def doubts_about_grid(grid: Grid) -> set[str]:
         "a head or a label is broken in two": any(_is_unclosed(cell.text) for cell in names),
         "a label and its row may have been parted": _has_parted_row(grid, numbers),
         "a row of results may have been read as heads": _has_results_for_heads(names, numbers),
-        "its first row may be heads": _opens_with_heads(grid, numbers),
     }
     return {doubt for doubt, holds in found.items() if holds and len(numbers) > len(rows) > 1}
 
@@ -168,11 +167,3 @@ def _has_results_for_heads(names: Sequence[Cell], numbers: Sequence[Cell]) -> bo
     values = [float(end[0]) for c in lowest.values() if (end := FINE.search(c.text))]
     turns = values not in (sorted(values), sorted(values, reverse=True))
     return turns and len(set(values)) == len(values) > len({c.column for c in numbers}) / 2
-
-
-def _opens_with_heads(grid: Grid, numbers: Sequence[Cell]) -> bool:
-    """Whether words in the first row stand over numbers, in columns that share their heads."""
-    numeric = {cell.column for cell in numbers}
-    first = [c for c in grid.cells if c.row == grid.head_rows and c.column in numeric]
-    words = [c.heads for c in first if c.value is None and any(map(str.isalpha, c.text))]
-    return len(words) == len(first) > len(set(words))

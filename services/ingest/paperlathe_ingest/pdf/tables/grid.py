@@ -24,7 +24,7 @@ from paperlathe_ingest.pdf.tables.columns import (
 )
 from paperlathe_ingest.pdf.tables.doubts import doubts_about, doubts_about_grid
 from paperlathe_ingest.pdf.tables.fragments import BROKEN_NUMBER, Fragment, Row, join_across
-from paperlathe_ingest.pdf.tables.head_lines import count_head_lines
+from paperlathe_ingest.pdf.tables.head_lines import count_head_lines, opens_with_heads
 from paperlathe_ingest.pdf.tables.heads import Heads
 from paperlathe_ingest.pdf.tables.indents import find_indents
 from paperlathe_ingest.pdf.tables.parts import Part, TextRow
@@ -75,7 +75,7 @@ class GridReader:
         cells += [self._raw(cell, depth, indents.get(cell, 0)) for cell in body]
         rules, title = [depth + at for at in groups.breaks(0)], self.prose(part.title)
         grids = [
-            build_grid(half, head_rows=head_rows, rules=rules, title=title)
+            _build(half, head_rows, rules, title)
             for run, head_rows in _split_at_group_heads(cells, depth)
             for half in _unfold(run, head_rows, len(columns))
         ]
@@ -148,6 +148,14 @@ class GridReader:
         return RawCell(
             self._text(cell), depth + cell.top, cell.first, down, len(cell.columns), indent
         )
+
+
+def _build(cells: list[RawCell], head_rows: int, rules: Sequence[int], title: str) -> Grid:
+    grid = build_grid(cells, head_rows=head_rows, rules=rules, title=title)
+    if not opens_with_heads(grid):
+        return grid
+    first = min(cell.row for cell in cells if cell.row >= head_rows)
+    return build_grid(cells, head_rows=first + 1, rules=rules, title=title)
 
 
 def _divide(earlier: Sequence[RawCell], heads: Sequence[RawCell]) -> list[RawCell]:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from statistics import median
 
-from paperlathe.tables.numbers import read_number
+from paperlathe.document import Grid
+from paperlathe.tables.numbers import is_numeric, read_number
 from paperlathe_ingest.pdf.geometry import Box, around, left_to_right, split_at_gaps
 from paperlathe_ingest.pdf.tables.fragments import ALIGNED, Row
 from paperlathe_ingest.pdf.tables.ruling import Ruling
@@ -289,3 +290,16 @@ def _without_sections(lines: Sequence[Row], count: int, left: float) -> int:
             break
         count -= 1
     return count
+
+
+def opens_with_heads(grid: Grid) -> bool:
+    """Whether the first row of the body is words that tell apart columns of numbers which share
+    their heads."""
+    numeric = {c.column for c in grid.cells if c.role == "data" and c.value is not None}
+    row = [cell for cell in grid.cells if cell.row == grid.head_rows]
+    first = [cell for cell in row if cell.role == "data" and cell.column in numeric]
+    if not first or any(cell.row_span > 1 for cell in row) or not grid.head_rows:
+        return False
+    if any(is_numeric(cell.text) or not any(map(str.isalpha, cell.text)) for cell in first):
+        return False
+    return len({cell.heads for cell in first}) < len({(cell.heads, cell.text) for cell in first})
