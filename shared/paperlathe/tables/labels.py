@@ -71,13 +71,14 @@ def _opens_with_results(body: Sequence[RawCell]) -> bool:
 
 def _find_numeric(body: Sequence[RawCell]) -> set[int]:
     """The columns that mostly hold numbers. Rows that are all words tell nothing of that."""
-    rows = {cell.row for cell in body if cell.column and _is_result(cell.text)}
+    results = set(filter(_is_result, {cell.text for cell in body}))
+    rows = {cell.row for cell in body if cell.column and cell.text in results}
     if len(rows) < FEWEST_NUMERIC * _count_rows(body):
         rows = {cell.row for cell in body}
     balance: Counter[int] = Counter()
     for cell in body:
         if not rows.isdisjoint(cell.rows) and _is_stated(cell.text):
-            balance[cell.column] += 1 if _is_result(cell.text) else -1
+            balance[cell.column] += 1 if cell.text in results else -1
     return set(+balance)
 
 
@@ -95,14 +96,10 @@ def _is_result(text: str) -> bool:
 
 def follows_setting(body: Sequence[RawCell], column: int, width: int) -> bool:
     """Whether the column holds words, between a setting and the results."""
-    numeric = _find_numeric(body)
     texts = [cell.text for cell in body if cell.column == column and _is_stated(cell.text)]
-    between = column - 1 in numeric and column not in numeric and column + 1 in numeric
-    return (
-        1 < column < min(width, MAX_LABEL_COLUMNS)
-        and between
-        and any(not t[0].isdigit() for t in texts)
-    )
+    if not 1 < column < min(width, MAX_LABEL_COLUMNS) or all(text[0].isdigit() for text in texts):
+        return False
+    return _find_numeric(body) & {column - 1, column, column + 1} == {column - 1, column + 1}
 
 
 def find_pairs(heads: Sequence[RawCell], body: Sequence[RawCell]) -> dict[int, int]:
@@ -294,7 +291,7 @@ def find_owners(
     """Where the same labels follow each of several others in a group, as `SD` may, they belong to
     those. Gives the owner of each such label in the column."""
     outer = by_row([cell for cell in body if cell.column < column], len(outline))
-    measured = {cell.row for cell in body if cell.column > column and _is_result(cell.text)}
+    later = by_row([cell for cell in body if cell.column > column], len(outline))
     own = sorted((cell for cell in body if cell.column == column), key=lambda cell: cell.row)
     found: dict[RawCell, tuple[str]] = {}
     for _, group in groupby(own, lambda c: (outline[c.row], [o.text for o in outer[c.row]])):
@@ -303,7 +300,10 @@ def find_owners(
         starts = [at for at, cell in enumerate(cells) if counts[cell.text] == 1]
         runs = [cells[a:b] for a, b in pairwise([*starts, len(cells)]) if b - a > 1]
         alike = len({tuple(cell.text for cell in run[1:]) for run in runs}) == 1
-        named = all(run[0].row in measured and not is_numeric(run[0].text) for run in runs)
+        named = all(
+            not is_numeric(owner.text) and any(_is_result(cell.text) for cell in later[owner.row])
+            for owner, *_ in runs
+        )
         if len(runs) > 1 and runs[0][0] is cells[0] and alike and named:
             found |= {cell: (run[0].text,) for run in runs for cell in run[1:]}
     return found
