@@ -70,3 +70,11 @@ def test_the_first_page_s_copyright_line_is_passed_over(press):
     reading = press.read()
     assert any("of the row was the best." in text for text in texts(reading))
     assert "Growers" in texts(reading, "footnote")[0]
+
+
+def test_keywords_beside_an_abstract_are_no_notes_in_a_margin(press):
+    y = press.paragraph(prose(6), 200, TOP, width=345)
+    press.paragraph("Keywords: soil and barley, rain gauges, hares", LEFT, TOP, size=7, width=100)
+    press.paragraph(prose(14, 1), LEFT, y + 30)
+    press.paragraph(prose(14, 2), RIGHT, y + 30)
+    assert not texts(press.read(), "footnote")

@@ -6,7 +6,7 @@ from paperlathe_ingest.pdf.fonts import face_of
 from paperlathe_ingest.pdf.maths.doubts import latex_doubts
 from paperlathe_ingest.pdf.mislabelled import Metrics, relabel
 from tests.pdf.printing import of_kind
-from tests.pdf.setting import BASE, Formula
+from tests.pdf.setting import BASE, Formula, disguised_font
 from tests.pdf.test_flow import LEFT, prose
 from tests.pdf.test_journal_styles import WIDTH, press
 
@@ -181,3 +181,14 @@ def test_a_full_line_that_explains_a_display_is_no_row_of_it(press):
 
 def test_dots_alone_are_only_a_fragment(press):
     assert Formula(press).put("…", "tiro").put("+ …", "tiro").read().doubtful
+
+
+@pytest.mark.parametrize(("name", "doubtful"), [("Fd7182-Identity-H", True), ("Garden", False)])
+def test_a_formula_in_a_font_that_ocr_made_is_doubtful(press, name, doubtful):
+    font = disguised_font(name, "tiit", {letter: letter for letter in "wxb"})
+    formula = Formula(press).put("w", font).put(" = ").put("x", font).put(" + ").put("b", font)
+    assert formula.read().doubtful == doubtful
+
+
+def test_a_number_may_end_in_a_capital(press):
+    assert Formula(press).put("y = a + b").read(number="(1A)").label == "1A"

@@ -21,7 +21,9 @@ from paperlathe_ingest.pdf.rows import FEW_WORDS, Row
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.survey import Typography
 
-NUMBER = re.compile(r"[(（]((?:[A-Z]{1,3}[-.]?)?\d{1,3}(?:[-.–]\d{1,3})*[a-z]?['′*]?|[*∗†⋆]+)[)）]")
+NUMBER = re.compile(
+    r"[(（]((?:[A-Z]{1,3}[-.]?)?\d{1,3}(?:[-.–]\d{1,3})*[a-zA-C]?['′*]?|[*∗†⋆]+)[)）]"
+)
 LED_NUMBER = re.compile(rf"(?:[-–—._·]{{4}}|…{{2}})[-–—._·…]*(?:[Ee]qn?\.?)?{NUMBER.pattern}$")
 CONNECTIVE = re.compile(
     r"(?i)(where|and|with|for|if|let|then|thus|hence|here|so|since|when|that|we|is|as|in|i\.e)\b"

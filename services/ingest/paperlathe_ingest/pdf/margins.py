@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from paperlathe_ingest.pdf.columns import Column
+from paperlathe_ingest.pdf.columns import Column, is_long
 from paperlathe_ingest.pdf.geometry import cluster
 from paperlathe_ingest.pdf.lines import Line
 from paperlathe_ingest.pdf.maths.linear import SMALLER
@@ -30,7 +30,10 @@ def lift_margin(sheet: Sheet) -> list[Line]:
         return []
     left, right = text[0].x0, max(line.x1 for line in text)
     outside = [p for p in sheet.phrases if p.x1 < left and p.size < SMALLER * size]
-    notes = outside if _are_notes(outside, wide, right - left) else []
+    # An abstract beside its keywords leaves no margin, if the text under it starts further left.
+    under = (p for p in sheet.phrases if p.y0 > text[0].y1 and p.x0 < left - WIDE_MARGIN * size)
+    empty = sum(is_long(line) and _is_text_type(line, size) for line in under) < FEWEST_LINES
+    notes = outside if empty and _are_notes(outside, wide, right - left) else []
     sheet.remove(notes)
     first, *others = sheet.columns
     alone = not others or (len(others) == 1 and bool(notes) and first.right < left)

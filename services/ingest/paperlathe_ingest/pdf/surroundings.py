@@ -1,11 +1,14 @@
 """Signs, in the ink round a display, that its reading is not the whole of it."""
 
 from collections.abc import Iterator, Sequence
+from string import digits
 
 from paperlathe_ingest.pdf.columns import Column
 from paperlathe_ingest.pdf.geometry import Box, around
 from paperlathe_ingest.pdf.ink import Glyph, Ink
 
+CLEARSCAN = "fd"
+"""The family of the fonts in which Acrobat sets a scan again, with OCR's guesses as characters."""
 BESIDE = 3.0
 """In ems: text that is level with a display and nearer than this is part of the same formula."""
 ACROSS_GUTTER = 0.7
@@ -35,6 +38,8 @@ def surrounding_doubts(
         if inside and mark.x_gap(area) < DRAWN_SIGN * size and not encloses and mark not in frames:
             yield "a drawing in it", mark
     for glyph in own:
+        if glyph.face.family.rstrip(digits) == CLEARSCAN:
+            yield "a font that OCR made from a scan", glyph
         if glyph.text == "•" and not glyph.face.maths:
             yield "a sign of an unknown font", glyph
     for family in {glyph.face.family for glyph in own if glyph.face.family.startswith("type3")}:
