@@ -56,6 +56,16 @@ CASES = {
         ---""",
         {1.5: ("Mass", "Drought", "plots"), 8.1: ("Water", "Wildfire", "Mean")},
     ),
+    "a sign with no spread after it takes none from the next row": (
+        """---
+        Crop | Mass | Water
+        ---
+        Oats | 1.5 ± | 2.5 ±
+        Rye | 3.5 ± 0.2 | 4.5 ± 0.1
+        Flax | 5.5 ± 0.3 | 6.5 ± 0.4
+        ---""",
+        {3.5: ("Mass", "Rye"), 4.5: ("Water", "Rye")},
+    ),
     "citations name rows of their own": (
         """---
         Work | Tool | Score

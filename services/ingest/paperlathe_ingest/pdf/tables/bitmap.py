@@ -153,7 +153,8 @@ def _marks(image: Bitmap, text: Box) -> list[tuple[int, list[bytearray]]]:
     rows = image.cut(text)
     if not rows:
         return []
-    middle = (min(map(min, rows)) + WHITE) // 2
+    # A blurred picture's thin strokes are paler than its stems.
+    middle = (min(map(min, rows)) + 2 * WHITE) // 3
     is_ink = bytes(grey <= middle for grey in range(WHITE + 1))
     inked = [row.translate(is_ink) for row in rows]
     joined, width = b"".join(inked), len(rows[0])

@@ -137,4 +137,5 @@ def is_lowered(upper: Fragment, lower: Fragment) -> bool:
 def awaits_digits(upper: Fragment, lower: Fragment) -> bool:
     """Whether a number breaks off at its `±` or its point, and the lower line has the rest."""
     broken = BROKEN_NUMBER.fullmatch(f"{upper.plain} {lower.plain}") is not None
-    return broken or (upper.plain.endswith("±") and upper.is_number and lower.is_number)
+    spread = upper.plain.endswith("±") and lower.is_number and "±" not in lower.plain
+    return broken or (spread and upper.is_number)

@@ -351,6 +351,7 @@ class Groups:
             )
             sparse = 1.5 * len(cells) <= len(band)
             hangs = cell.x0 - upper.x0 > SHALLOWEST_HANG * size < abs(cell.x - upper.x)
+            hangs = hangs and cell.last == upper.last
             wrapped = (close and runs_on(upper, cell)) or (
                 (sparse or hangs) and (runs_on(upper, cell) or is_lowered(upper, cell))
             )

@@ -127,7 +127,7 @@ class Wraps:
         # Where every line has a rule under it, the rules part nothing.
         if not all(u and (self._is_close(u, c) or self._is_next_line(u, c)) for u, c in pairs):
             return False
-        ends = [upper.plain.endswith("±") for upper, cell in pairs if upper and cell.first]
+        ends = [u.plain[-1] == "±" and "±" not in c.plain for u, c in pairs if u and c.first]
         if ends and all(ends):
             return True
         if line[0].first == 0 and line[0].plain[0].isupper() and any(c.is_value for c in line[1:]):
