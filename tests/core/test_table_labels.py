@@ -37,6 +37,10 @@ CASES = {
         "\nRye|0.98|wet|0.88|39.6",
         {0.88: ("Rye", "0.98", "wet")},
     ),
+    "a column of citations is no setting for results to follow": (
+        "Source|Ref|Strain|Stress\nAda|[14]|0.57|1.975\nBo|[27]|0.45|1.955\nCy|[23]|0.45|1.395",
+        {0.57: ("Ada", "[14]")},
+    ),
     "numbered names before many ticks are labels": (
         "#|Model|A|B|C|D|E|F|Score\n1|Full|✓|✓|✓|✓|✓|✓|0.91\n2|Bare|✗|✗|✗|✗|✗|✓|0.82",
         {0.82: ("2", "Bare")},

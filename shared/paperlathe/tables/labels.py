@@ -227,7 +227,7 @@ def _are_round(texts: Sequence[str]) -> bool:
 
 def _is_round(text: str) -> bool:
     found = re.search(r"\d*\.\d+|\d[\d,]*", text)
-    if not found or not is_numeric(text) or _has_spread(text):
+    if not found or not is_numeric(text) or _has_spread(text) or CITATION.fullmatch(text):
         return False
     if "." in found[0]:
         return len(found[0].replace(".", "").lstrip("0")) <= ROUND_DIGITS
