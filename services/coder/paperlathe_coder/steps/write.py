@@ -34,7 +34,7 @@ async def write_code(context: StepContext) -> StepDone:
         return await edit_code(context)
     module, requirements = context.module, context.plan.requirements
     own = [*await briefing.snippet_parts(context, requirements), *_quick_run_parts(context)]
-    task = PROMPTS.render("write_task", module=module)
+    task = PROMPTS.render("write_task", module=module, importable=_importable(context))
     prompt = await authoring_prompt(context, "write", own, task)
 
     def faults(files: Files) -> list[str]:
@@ -43,6 +43,10 @@ async def write_code(context: StepContext) -> StepDone:
     files, status = await _ask(context, "coder", prompt, module.files, faults)
     lines = sum(data.count(b"\n") for data in files.values())
     return await context.done(f"{module.path}, {lines} lines", files, None, status)
+
+
+def _importable(context: StepContext) -> list[str]:
+    return [*context.module.depends, *(["runkit"] if context.plan.experiments else [])]
 
 
 def _quick_run_parts(context: StepContext) -> list[Part]:
@@ -61,7 +65,9 @@ async def write_tests(context: StepContext) -> StepDone:
     if path in context.files:
         return await edit_tests(context)
     schema = json.dumps(SCENARIOS.json_schema())
-    task = PROMPTS.render("test_task", module=module, schema=schema)
+    task = PROMPTS.render(
+        "test_task", module=module, schema=schema, importable=_importable(context)
+    )
     template = "test" if module.is_python else "scenarios"
     prompt = await authoring_prompt(context, template, example_parts(context), task)
 
