@@ -83,3 +83,23 @@ def test_a_module_can_be_tested_before_the_settings_are_written(run, tmp_path):
         "print(runkit.new_run('walk', Path('out'), settings={'steps': 3}).settings)"
     )
     assert run().stdout == "{'steps': 3}\n"
+
+
+def test_a_test_may_make_up_an_experiment(run, tmp_path):
+    (tmp_path / "src/walk/main.py").write_text(
+        "from pathlib import Path\nfrom walk import runkit\n"
+        "print(runkit.new_run('own', Path('out'), settings={}, readings={'a': 'b'}).readings)"
+    )
+    assert run().stdout == "{'a': 'b'}\n"
+
+
+def test_two_experiments_keep_their_results_of_one_name(run, tmp_path):
+    plan = PLAN.model_copy(update={"experiments": [Experiment(name="a"), Experiment(name="b")]})
+    for path, data in experiment_files(plan).items():
+        (tmp_path / path).write_bytes(data)
+    (tmp_path / "src/walk/main.py").write_text(
+        "from walk import runkit\n"
+        "runkit.main({'a': lambda run: {'error': 1}, 'b': lambda run: {'error': 2}})"
+    )
+    run("--quick")
+    assert metrics(tmp_path / "results") == {"error": 1, "b/error": 2}

@@ -133,11 +133,13 @@ def new_run(
     device: str = "cpu",
     settings: Mapping[str, Any] | None = None,
 ) -> Run:
-    """A run that writes to `folder`. The global random generators are seeded for it."""
-    open_choices = _listed("experiments")[experiment]["readings"]
-    chosen = {
-        each["name"]: (readings or {}).get(each["name"], each["default"]) for each in open_choices
-    }
+    """A run that writes to `folder`. The global random generators are seeded for it.
+
+    A test may make up the experiment's name, and its run then has just the readings given.
+    """
+    chosen = dict(readings or {})
+    if listed := _listed("experiments").get(experiment):
+        chosen = {r["name"]: chosen.get(r["name"], r["default"]) for r in listed["readings"]}
     folder.mkdir(parents=True, exist_ok=True)
     random.seed(seed)
     if numpy := sys.modules.get("numpy"):
@@ -193,8 +195,9 @@ class _Session:
                 continue
             results = [self._run(name, seed, resources) for seed in seeds]
             for key in results[0]:
-                metrics[key] = statistics.fmean(each[key] for each in results)
-                print(f"{name}: {key} = {metrics[key]:.6g}")
+                mean = statistics.fmean(each[key] for each in results)
+                metrics[f"{name}/{key}" if key in metrics else key] = mean
+                print(f"{name}: {key} = {mean:.6g}")
         if metrics:
             arguments.out.mkdir(parents=True, exist_ok=True)
             (arguments.out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
