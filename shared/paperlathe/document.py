@@ -94,8 +94,15 @@ class Grid(Value):
         def among(names: Sequence[str], path: Sequence[str]) -> bool:
             return set(map(_name_key, names)) <= set(map(_name_key, [self.title or "", *path]))
 
-        data = (cell for cell in self.cells if cell.role == "data")
-        return [cell for cell in data if among(heads, cell.heads) and among(labels, cell.labels)]
+        # A label such as `Dropout: ✓` is found by what is printed in its cell too.
+        printed = {f"{c.heads[-1]}: {c.text}": c.text for c in self.cells if c.heads}
+        return [
+            cell
+            for cell in self.cells
+            if cell.role == "data"
+            and among(heads, cell.heads)
+            and among(labels, [*cell.labels, *(printed.get(name, name) for name in cell.labels)])
+        ]
 
     @property
     def markdown(self) -> str:

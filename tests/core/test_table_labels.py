@@ -43,7 +43,25 @@ CASES = {
     ),
     "numbered names before many ticks are labels": (
         "#|Model|A|B|C|D|E|F|Score\n1|Full|✓|✓|✓|✓|✓|✓|0.91\n2|Bare|✗|✗|✗|✗|✗|✓|0.82",
-        {0.82: ("2", "Bare")},
+        {0.82: ("2", "Bare", "A: ✗", "B: ✗", "C: ✗", "D: ✗", "E: ✗", "F: ✓")},
+    ),
+    "ticks in different columns give different labels": (
+        "Crop|Lime|Dung|Mass\nOats|✓||1.25\nOats||✓|2.25\nOats|✓|✓|3.25",
+        {1.25: ("Oats", "Lime: ✓"), 2.25: ("Oats", "Dung: ✓")},
+    ),
+    "settings with blanks are labels, named by their columns": (
+        "Trial|Rows|Depth|Gap|Mass\nUsual|6|20|0.1|4.92\nA|2|||6.11\nA|4|||5.19\nB||10||5.75"
+        "\nB||40||4.66\nC|||0.2|5.77\nC|||0.3|4.95\nC||40|0.3|4.33",
+        {6.11: ("A", "Rows: 2"), 4.33: ("C", "Depth: 40", "Gap: 0.3")},
+    ),
+    "several settings tell a few rows apart together": (
+        "Long|Wide|Deep|Days|Mass\n30|18|6|102|83.25\n25|12|6|81|83.24\n25|12|1|61|81.21"
+        "\n16|8|6|76|81.11\n16|8|4|71|81.16\n16|8|2|62|81.03",
+        {81.16: ("16", "8", "4"), 71: ("16", "8", "4")},
+    ),
+    "counts with blanks beside distinct names are data": (
+        "Crop|Bags|Carts|Mass\nOats|20||1.25\nRye||4|2.25\nFlax|20||3.25\nPeas||4|4.25",
+        {4.25: ("Peas",)},
     ),
 }
 
@@ -63,3 +81,10 @@ def test_counts_under_the_head_of_distinct_names_are_data():
     groups = [RawCell("Field", column_span=2), RawCell("Yield", column_span=2)]
     rows = [["Name", "Plots", "Dry", "Wet"], ["Hill", "4", "15", "25"], ["Dale", "7", "35", "45"]]
     assert labels_of([groups, *rows], 2)[7] == ("Dale",)
+
+
+def test_a_named_tick_is_found_with_or_without_its_head():
+    rows = [["Crop", "Lime", "Dung", "Mass"], ["Oats", "✓", "", "1.25"], ["Oats", "", "✓", "2.25"]]
+    grid = build_grid(place_rows(rows), head_rows=1)
+    assert [cell.value for cell in grid.find(labels=["Dung: ✓"])] == [2.25]
+    assert [cell.value for cell in grid.find(labels=["Oats", "✓"])] == [1.25, 2.25]

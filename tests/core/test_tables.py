@@ -83,7 +83,7 @@ def test_a_label_in_any_row_of_its_group_names_them_all(at):
 
 def test_a_blank_repeats_neither_a_tick_nor_a_label_over_a_rule():
     ticks = grid_of([["Aug", "Score"], ["✓", "1.5"], ["", "2.5"]])
-    assert labels_of(ticks) == [("✓",), ()]
+    assert labels_of(ticks) == [("Aug: ✓",), ()]
     ruled = grid_of([["Set", "Score"], ["X", "1.5"], ["", "2.5"]], rules={1, 2})
     assert labels_of(ruled) == [("X",), ()]
 
@@ -213,7 +213,7 @@ LABEL_COLUMNS = {
             *(["Rye", "2", "✓", "Clay", "1.5"], ["Rye", "2", "", "Clay", "2.5"]),
             *(["Rye", "2", "", "Sand", "3.5"], ["Rye", "2", "✓", "Sand", "9.5"]),
         ],
-        ("Rye", "2", "✓", "Sand"),
+        ("Rye", "2", "Lime: ✓", "Sand"),
     ),
     "results that are not available make no labels": (
         [

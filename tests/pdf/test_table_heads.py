@@ -6,7 +6,7 @@ The sketches are those of `test_table_styles`.
 import pytest
 
 from tests.pdf.test_journal_styles import press
-from tests.pdf.test_table_structure import check, put, rule
+from tests.pdf.test_table_structure import check, post, put, rule
 from tests.pdf.test_table_styles import START, draw, table_of
 
 __all__ = ["press"]
@@ -204,3 +204,37 @@ def test_a_line_of_a_head_that_goes_on_in_lower_case_keeps_its_column(press):
     for left in (240, 375):
         rule(press, left, left + 80, START + 16)
     check(press, {1.5: ("Total mass (g)", "Oats"), 6.6: ("Share of the water", "Root", "Rye")})
+
+
+def test_a_lone_head_in_the_middle_of_the_table_covers_all_the_groups_under_it(press):
+    middles = (225, 255, 290, 320, 355, 385, 420, 450)
+    lines = {
+        12: {305: "Fields"},
+        22: {240: "North", 305: "East", 370: "South", 435: "West"},
+        32: dict(zip(middles, ("Dry", "Wet") * 4, strict=True)),
+        46: {170: "Oats"} | {x: f"{at}.5" for at, x in enumerate(middles)},
+        57: {170: "Rye"} | {x: f"{at}.6" for at, x in enumerate(middles)},
+    }
+    centred_table(press, lines, [2, 36, 61])
+    check(press, {0.5: ("Fields", "North", "Dry", "Oats"), 3.6: ("Fields", "East", "Wet", "Rye")})
+
+
+def test_a_lone_head_covers_the_low_heads_beside_a_centred_one(press):
+    middles = (230, 280, 330, 380, 430)
+    lines = {
+        12: {330: "Yield"},
+        17.5: {175: "Crop"},
+        23: dict(zip(middles, ("Hill", "Dale", "Fen", "Moor", "Average"), strict=True)),
+        37: {175: "Oats"} | {x: f"{at}.5" for at, x in enumerate(middles)},
+        48: {175: "Rye"} | {x: f"{at}.6" for at, x in enumerate(middles)},
+    }
+    centred_table(press, lines, [2, 27, 52])
+    check(press, {0.5: ("Yield", "Hill", "Oats"), 3.6: ("Yield", "Moor", "Rye")})
+
+
+def test_a_ruled_lone_head_that_gets_one_column_is_doubtful(press):
+    rows = "Oats | 1.5 | 2.5 | 3.5\nRye | 4.5 | 5.5 | 6.5"
+    draw(press, f"---\n| Site\n---\nCrop | Hill | Dale | Fen\n---\n{rows}\n---")
+    for x in (147, 247, 317, 387, 460):
+        post(press, x, START + 4, START + 60)
+    assert table_of(press).doubtful

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from paperlathe.document import Block, Cell, CellRole, Grid
-from paperlathe.tables import labels, roles
+from paperlathe.tables import labels, roles, settings
 from paperlathe.tables.numbers import read_number
 from paperlathe.tables.raw import RawCell, without_overlaps
 from paperlathe.text import printable
@@ -72,6 +72,7 @@ def build_grid(
         named = {row for cell in spread if label_columns - 1 in cell.columns for row in cell.rows}
         body = spread if all(cell.row in named for cell in body) else body
     label_columns = labels.count_ablated(body, label_columns, width)
+    label_columns = settings.count_settings(heads, body, label_columns, width)
     return Grid(
         cells=_with_paths(heads, sections, body, label_columns, height, breaks),
         height=height,
@@ -103,7 +104,8 @@ def _with_paths(
     shared = range(min([label_columns, *pairs]))
     telling = None if pairs else labels.find_telling_column(body, label_columns, width)
     naming = {*shared, *pairs.values(), telling}
-    names = roles.by_row([cell for cell in body if cell.column in naming], height)
+    row_labels = [cell for cell in body if cell.column in naming]
+    names, named = roles.by_row(row_labels, height), settings.name_settings(heads, row_labels)
     outline = roles.outline(sections, [cell for cell in body if cell.column == 0], height, breaks)
     owners = labels.find_owners(body, len(shared) - 1, outline)
     cells: list[Cell] = []
@@ -113,7 +115,7 @@ def _with_paths(
         beside = [
             text
             for label in names[cell.row]
-            for text in (*owners.get(label, ()), label.text)
+            for text in (*owners.get(label, ()), named.get(label, label.text))
             if (label.column < cell.column or (label.column == telling and role == "data"))
             and (label.column in shared or label.column in (pairs.get(cell.column), telling))
             and _covers(label.rows, cell.rows)

@@ -65,15 +65,15 @@ def _opens_with_results(body: Sequence[RawCell]) -> bool:
     values = [number.value for text in first if (number := read_number(text))]
     shapes = {re.sub(r"\d", "0", text.partition(".")[2]) for text in first + second}
     ordered = values in (sorted(values), sorted(values, reverse=True))
-    fine = bool(first) and all(map(is_measurement, first + second)) and not _are_round(first)
+    fine = bool(first) and all(map(is_measurement, first + second)) and not are_round(first)
     return fine and len(shapes) == 1 and not ordered
 
 
 def _find_numeric(body: Sequence[RawCell]) -> set[int]:
     """The columns that mostly hold numbers. Rows that are all words tell nothing of that."""
-    results = set(filter(_is_result, {cell.text for cell in body}))
+    results = set(filter(is_result, {cell.text for cell in body}))
     rows = {cell.row for cell in body if cell.column and cell.text in results}
-    if len(rows) < FEWEST_NUMERIC * _count_rows(body):
+    if len(rows) < FEWEST_NUMERIC * count_rows(body):
         rows = {cell.row for cell in body}
     balance: Counter[int] = Counter()
     for cell in body:
@@ -86,7 +86,7 @@ def _is_stated(text: str) -> bool:
     return any(map(str.isalnum, text)) and not MISSING.match(text)
 
 
-def _is_result(text: str) -> bool:
+def is_result(text: str) -> bool:
     if CITATION.fullmatch(text):
         return False
     return is_numeric(text.lstrip("$<> ")) or bool(
@@ -108,7 +108,7 @@ def find_pairs(heads: Sequence[RawCell], body: Sequence[RawCell]) -> dict[int, i
     texts: dict[int, list[bool]] = {}
     for cell in body:
         if any(map(str.isalnum, cell.text)) and not MISSING.match(cell.text):
-            texts.setdefault(cell.column, []).append(_is_result(cell.text))
+            texts.setdefault(cell.column, []).append(is_result(cell.text))
     numeric = {at for at, results in texts.items() if 2 * sum(results) > len(results)}
     worded = texts.keys() - numeric
     spans = {
@@ -125,7 +125,7 @@ def find_later_labels(
     """Where the last column of labels comes again among the data, under the same head or like it
     under none, the column of labels for each column from the first of them on."""
     names = [[head.text for head in heads if at in head.columns] for at in range(width)]
-    results = [[_is_result(c.text) for c in body if c.column == at] for at in range(width)]
+    results = [[is_result(c.text) for c in body if c.column == at] for at in range(width)]
     numeric = [2 * sum(column) > len(column) for column in results]
     first = label_columns - 1
     starts = [
@@ -156,21 +156,21 @@ def is_setting(heads: Sequence[RawCell], body: Sequence[RawCell], column: int) -
     grouped = any(h.column == column and h.column_span > 1 for h in heads)
     if not column or column >= MAX_LABEL_COLUMNS or grouped:
         return False
-    if not _are_round(own):
+    if not are_round(own):
         shares_head = any(head.column == 0 and head.column_span == column + 1 for head in heads)
         repeated = len(set(own)) <= REPEATED * len(own)
         named = any(head.column == column and SETTING.search(head.text) for head in heads)
         return (shares_head or repeated or named) and _tells_apart(body, column, column)
-    results = next((texts for texts in after if not _are_round(texts)), [])
+    results = next((texts for texts in after if not are_round(texts)), [])
     if not any(map(is_measurement, results)):
         return False
-    rows = _count_rows(body)
-    alike = rows - _count_paths(body, column)
+    rows = count_rows(body)
+    alike = rows - count_paths(body, column)
     # Results of two digits tell the odd pair of rows apart by chance.
     chosen = alike >= TOLD_APART * rows or not any(map(is_measurement, own))
-    told_apart = alike > 0 and chosen and _count_paths(body, column + 1) == rows
+    told_apart = alike > 0 and chosen and count_paths(body, column + 1) == rows
     varied = len(set(own) - DASHES) > 1 or not any(map(is_measurement, own))
-    return told_apart or (column > 1 and _are_round(last) and varied and len(set(own)) < len(own))
+    return told_apart or (column > 1 and are_round(last) and varied and len(set(own)) < len(own))
 
 
 def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int) -> int | None:
@@ -179,7 +179,7 @@ def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int)
         texts = [cell.text for cell in body if cell.column == column]
         words = all(any(map(str.isalpha, t)) and not t[0].isdigit() for t in texts)
         again = len(set(texts)) < len(texts) or not label_columns
-        named = words and again and not any(map(_is_result, texts))
+        named = words and again and not any(map(is_result, texts))
         if named and _tells_apart(body, label_columns, column):
             return column
     return None
@@ -187,40 +187,40 @@ def find_telling_column(body: Sequence[RawCell], label_columns: int, width: int)
 
 def _tells_apart(body: Sequence[RawCell], label_columns: int, column: int) -> bool:
     """Whether many rows of results have the labels of another, and none does with this column."""
-    rows = _count_rows(body)
-    if rows - _count_paths(body, label_columns) < TOLD_APART * rows:
+    rows = count_rows(body)
+    if rows - count_paths(body, label_columns) < TOLD_APART * rows:
         return False
     others = (cell for cell in body if cell.column >= label_columns and cell.column != column)
     kept = [cell for cell in body if cell.column < label_columns or cell.column == column]
-    measured = {cell.row for cell in others if _is_result(cell.text) or MISSING.match(cell.text)}
-    return _count_paths(kept, column + 1) == rows and len(measured) > MOSTLY * rows
+    measured = {cell.row for cell in others if is_result(cell.text) or MISSING.match(cell.text)}
+    return count_paths(kept, column + 1) == rows and len(measured) > MOSTLY * rows
 
 
 def count_ablated(body: Sequence[RawCell], count: int, width: int) -> int:
     """How many columns name the rows of an ablation: after labels that leave them alike come
     columns of a few names, ticks or round numbers, which tell them apart, and then results."""
-    rows, end = _count_rows(body), count
+    rows, end = count_rows(body), count
     while 0 < end < width:
         texts = [cell.text for cell in body if cell.column == end]
         numbers = list(filter(is_numeric, texts))
-        chosen = not numbers or (_are_round(numbers) and len(texts) == rows)
+        chosen = not numbers or (are_round(numbers) and len(texts) == rows)
         if 2 * len(set(texts)) > rows or not chosen:
             break
         end += 1
     # Results of two digits may come again too, but the rows are told apart without them.
-    while end > count and _count_paths(body, end - 1) == rows and _has_measurements(body, end - 1):
+    while end > count and count_paths(body, end - 1) == rows and has_measurements(body, end - 1):
         end -= 1
-    results = _has_measurements(body, end) or _has_measurements(body, end + 1)
-    before, after = _count_paths(body, count), _count_paths(body, end)
+    results = has_measurements(body, end) or has_measurements(body, end + 1)
+    before, after = count_paths(body, count), count_paths(body, end)
     told_apart = after - before >= TOLD_APART * rows and after > MOSTLY * rows
     return end if results and told_apart else count
 
 
-def _has_measurements(body: Sequence[RawCell], column: int) -> bool:
+def has_measurements(body: Sequence[RawCell], column: int) -> bool:
     return any(cell.column == column and is_measurement(cell.text) for cell in body)
 
 
-def _are_round(texts: Sequence[str]) -> bool:
+def are_round(texts: Sequence[str]) -> bool:
     stated = [text for text in texts if text not in DASHES and not MISSING.match(text)]
     return sum(map(_is_round, stated)) > MOSTLY * len(stated)
 
@@ -244,7 +244,7 @@ def names_rows(heads: Sequence[RawCell], body: Sequence[RawCell], column: int, w
     own = [cell for cell in body if cell.column == column]
     names = [head.text for head in heads if head.column == column][-1:]
     compared = any(head.column > column and [head.text] == names for head in heads)
-    if compared and column > 1 and _has_measurements(body, column):
+    if compared and column > 1 and has_measurements(body, column):
         return False
     # Settings such as 0.1 and 0.5 come again in each group, and results do not.
     measured = [cell.text for cell in own if is_measurement(cell.text)]
@@ -254,17 +254,17 @@ def names_rows(heads: Sequence[RawCell], body: Sequence[RawCell], column: int, w
     groups = len(last) - (again if column == 1 else 0)
     if sum(cell.row_span for cell in last) >= GROUP_ROWS * groups > 0:
         return not _is_constant_number(body, last, column)
-    rows = _count_rows(body)
-    before, after = _count_paths(body, column), _count_paths(body, column + 1)
+    rows = count_rows(body)
+    before, after = count_paths(body, column), count_paths(body, column + 1)
     few = 2 * len({cell.text for cell in own}) <= rows
     return few and not measured and after - before >= TOLD_APART * rows and after == rows
 
 
-def _count_rows(body: Sequence[RawCell]) -> int:
+def count_rows(body: Sequence[RawCell]) -> int:
     return len({row for cell in body for row in cell.rows})
 
 
-def _count_paths(body: Sequence[RawCell], columns: int) -> int:
+def count_paths(body: Sequence[RawCell], columns: int) -> int:
     """How many rows the first columns tell apart. A section's row parts those over and under it."""
     paths: dict[int, list[str]] = {row: [] for cell in body for row in cell.rows}
     for cell in sorted(body, key=lambda cell: cell.column):
@@ -301,7 +301,7 @@ def find_owners(
         runs = [cells[a:b] for a, b in pairwise([*starts, len(cells)]) if b - a > 1]
         alike = len({tuple(cell.text for cell in run[1:]) for run in runs}) == 1
         named = all(
-            not is_numeric(owner.text) and any(_is_result(cell.text) for cell in later[owner.row])
+            not is_numeric(owner.text) and any(is_result(cell.text) for cell in later[owner.row])
             for owner, *_ in runs
         )
         if len(runs) > 1 and runs[0][0] is cells[0] and alike and named:

@@ -17,6 +17,7 @@ from paperlathe_ingest.pdf.listings import (
 from paperlathe_ingest.pdf.regions import beside, pictures, ruled_algorithm, ruled_regions
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.tables import lifting
+from paperlathe_ingest.pdf.tables.crowding import cut_shared_rules
 from paperlathe_ingest.pdf.tables.extent import BARE_LABEL
 
 
@@ -29,11 +30,15 @@ def lift_floats(sheet: Sheet) -> None:
             _lift(sheet, "algorithm", box, caption)
         else:
             waiting.append(caption)
+    cut_shared_rules(sheet, captions)
     ruled = ruled_regions(sheet, captions)
     placed = lifting.lift_captioned(sheet, captions, ruled)
     ruled = [region for region in ruled if not any(p.holds(region) for p in sheet.pieces)]
     waiting = [caption for caption in waiting if caption not in placed]
     for caption in sorted(waiting, key=lambda caption: caption.name == "Figure"):
+        if caption.name == "Table" and lifting.lift_parted(sheet, caption, ruled):
+            ruled = [other for other in ruled if not sheet.pieces[-1].holds(other)]
+            continue
         box = None if caption.name == "Table" else beside(sheet, caption, captions, ruled)
         ruled = [region for region in ruled if not (box and box.holds(region))]
         is_bare = caption.width < BARE_LABEL * sheet.typography.size

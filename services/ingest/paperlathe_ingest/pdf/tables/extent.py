@@ -40,6 +40,7 @@ SMALLEST_PICTURE = 2
 """A higher drawing is a picture, and a lower one may be a mark in a cell."""
 
 RESULT = re.compile(r"[-−]?\d+\.\d{3,}")
+PANEL = re.compile(r"\([a-h]\)")
 HEADING = re.compile(r"[A-Z\d]{1,2}(\.\d+)*\.? [A-Z][a-z]+ [A-Za-z]")
 
 
@@ -254,6 +255,9 @@ class Walk:
         end = self._frame_end(strips)
         rows = [strip for strip in strips[:end] if strip.kind == "cells"]
         for at, strip in enumerate(strips[end:], end):
+            if at == end > 0 and rows and _titles_panels(strip, strips[at - 1], size):
+                end = at + 1
+                continue
             alike = not rows or any(2 < len(strip.phrases) == len(r.phrases) for r in rows[-2:])
             if strip.kind == "line" and at > 0 and strips[at - 1].kind != "rule":
                 # A section's name has space over it, and a row like the earlier ones under it.
@@ -318,6 +322,12 @@ class Walk:
         # A group head stands on the top rule as closely as a row does on any other.
         stands = strip.y < last.y and strip.y_gap(last) < DOUBLE_RULE * strip.phrases[0].size
         return inset and close and (stands or not closed)
+
+
+def _titles_panels(strip: Strip, last: Strip, size: float) -> bool:
+    """Whether it is a line of titles such as `(a) Small   (b) Large`, close under the table."""
+    titles = sum(bool(PANEL.match(phrase.plain)) for phrase in strip.phrases)
+    return titles > 1 and 0 < strip.y0 - last.y1 < ROW_GAP * size
 
 
 def _in_other_type(strips: Sequence[Strip], end: int) -> Strip | None:

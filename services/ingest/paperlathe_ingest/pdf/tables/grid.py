@@ -27,6 +27,7 @@ from paperlathe_ingest.pdf.tables.fragments import BROKEN_NUMBER, Fragment, Row,
 from paperlathe_ingest.pdf.tables.head_lines import count_head_lines, opens_with_heads
 from paperlathe_ingest.pdf.tables.heads import Heads
 from paperlathe_ingest.pdf.tables.indents import find_indents
+from paperlathe_ingest.pdf.tables.panels import find_panels
 from paperlathe_ingest.pdf.tables.parts import Part, TextRow
 from paperlathe_ingest.pdf.tables.rows import Groups, find_rows
 from paperlathe_ingest.pdf.tables.words import LEVEL, SCRIPT_SIZE
@@ -70,6 +71,7 @@ class GridReader:
         if heads.guessed or wraps.guessed or groups.guessed:
             self.doubts.add("a head's columns or a label's rows are a guess")
         cells = self._with_group_heads([self._raw(head, 0, 0) for head in top])[:]
+        cells = self._under_panels(cells, part.panels, columns)
         depth = max((head.rows.stop for head in cells), default=0)
         indents = find_indents(body)
         cells += [self._raw(cell, depth, indents.get(cell, 0)) for cell in body]
@@ -81,6 +83,24 @@ class GridReader:
         ]
         self.doubts.update(*map(doubts_about_grid, grids))
         return grids
+
+    def _under_panels(
+        self, heads: list[RawCell], titles: Row, columns: Sequence[Column]
+    ) -> list[RawCell]:
+        """Each panel's title becomes the outermost head of its columns."""
+        if not titles:
+            return heads
+        spans = find_panels(titles, columns)
+        if not spans:
+            self.doubts.add("the columns of its panels are unknown")
+            text = " ".join(map(self._text, titles))
+            over = [RawCell(text, 0, 0, 1, len(columns))]
+        else:
+            over = [
+                RawCell(self._text(title), 0, first, 1, last - first + 1)
+                for title, (first, last) in zip(titles, spans, strict=True)
+            ]
+        return [*over, *(replace(head, row=head.row + 1) for head in heads)]
 
     def _with_group_heads(self, heads: list[RawCell]) -> list[RawCell]:
         """Heads that come again further down stay under the group heads that they had, and new

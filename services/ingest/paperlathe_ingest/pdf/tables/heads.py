@@ -14,6 +14,8 @@ from paperlathe_ingest.pdf.tables.ruling import Ruling
 # Lengths are in ems.
 OFF_CENTRE = 1.2
 """A group head further than this from the middle of some columns is not centred over them."""
+ON_CENTRE = 0.5
+"""A head closer than this to the middle of a whole table is seldom there by chance."""
 AS_CENTRED = 0.2
 """Two groups of columns whose middles differ by less fit a head equally well."""
 
@@ -35,6 +37,7 @@ class Heads:
         for line in reversed(self.lines):
             self._widen(line)
         self._pair_up()
+        self.guessed |= self._has_narrow_group()
         cells: list[Fragment] = []
         for head in (head for line in self.lines for head in line):
             above = [cell for cell in cells if cell.shares_column(head)]
@@ -50,6 +53,15 @@ class Heads:
             lower = (o.top - 1 for o in cells if o.top > cell.top and o.shares_column(cell))
             cell.bottom = min(lower, default=depth)
         return cells
+
+    def _has_narrow_group(self) -> bool:
+        """Whether the only head over the data has one column, though a rule across the table
+        parts it from the heads of several."""
+        if len(self.lines) < 2 or len(over := [h for h in self.lines[0] if h.first]) != 1:
+            return False
+        head, under = over[0], self.lines[1]
+        ruled = self.ruling.crosses(head.base, under[0].base, around(self.columns))
+        return ruled and head.first == head.last and sum(cell.first > 0 for cell in under) > 2
 
     def _narrow(self) -> None:
         """A head's long last line may reach into the next column, which has a head of its own."""
@@ -69,7 +81,9 @@ class Heads:
         for head in line:
             if self._keeps_its_column(head):
                 continue
-            span = self._drawn(head, free[head]) or self._stacked(head, line)
+            span = (
+                self._drawn(head, free[head]) or self._lone(head, line) or self._stacked(head, line)
+            )
             if span := span or self._over_all(head, line):
                 head.first, head.last = span
             elif free[head] != (head.first, head.last):
@@ -101,6 +115,26 @@ class Heads:
         centred = abs(head.x - across[0].x) < OFF_CENTRE * head.size
         flush = head.first == 0 and self.lines[-1][0].first == 0 and head.last > 0
         return (0, len(self.columns) - 1) if centred or flush else None
+
+    def _lone(self, head: Fragment, line: Row) -> Span | None:
+        """The only head over the data on the top line names all of it, if it is centred on the
+        whole table or on all the data and the heads under it show that it is no narrower."""
+        leaves = self._leaves(head)
+        start, last = self._data(leaves)[0]
+        low, high = self._free(head)
+        alone = line is self.lines[0] and all(cell.last < start for cell in self._beside(head))
+        if not alone or head.first < start or low > start or high < last or last - start < 2:
+            return None
+        whole, data = (off_centre(head, self._extent(at), self._extent(last)) for at in (0, start))
+        # TeX centres on the rules, which take in the padding of the outer columns.
+        rules = (rule for rule in self.ruling.rules if rule.spans(around(self.columns), head.size))
+        whole = min([whole, *(abs(rule.x - head.x) / head.size for rule in rules)])
+        over_groups = sum(cell.first < cell.last for cell in self.lines[1]) > 2 and len(line) == 1
+        # Beside a head that is centred in the height of both lines, low heads are a group's.
+        between = [cell for inner in self.lines[1:-1] for cell in inner]
+        sunk = bool(between) and all(cell.last < start for cell in between)
+        centred = (over_groups and min(whole, data) < ON_CENTRE) or (sunk and data < ON_CENTRE)
+        return (start, last) if centred and not self._is_wrapped(head) else None
 
     def _keeps_its_column(self, head: Fragment) -> bool:
         """Whether it is the last line of a head that is deeper than its neighbours, or goes on

@@ -10,6 +10,7 @@ from paperlathe_ingest.pdf.inline import line_text
 from paperlathe_ingest.pdf.lines import Line, levels_of, rows_of
 from paperlathe_ingest.pdf.regions import pictures, ruled_regions
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
+from paperlathe_ingest.pdf.tables.crowding import is_overprinted, with_covered_row
 from paperlathe_ingest.pdf.tables.extent import Walk
 from paperlathe_ingest.pdf.tables.locate import from_top, locate_tables, rest_of_caption
 from paperlathe_ingest.pdf.tables.reading import read_table
@@ -20,6 +21,8 @@ WIDEST_LIST = 3
 """A table of more columns has heads, so they were missed if it seems to have none."""
 STRAY_GAP = 2
 """In ems: a label that the rules leave out is closer to them than this."""
+PARTED_GAP = 12
+"""In ems: notes or a short paragraph between a table and its caption take less room than this."""
 FEWEST_BARE_ROWS = 3
 """Without a caption or rules, it takes this many lines with numbers in columns to be a table."""
 
@@ -38,7 +41,8 @@ def lift_captioned(
         sheet.remove(rest)
         caption.lines += rows_of(rest)
         top = max([box.y0, *(line.y1 for line in rest)])
-        lift_table(sheet, _without_stray(sheet, Box(box.x0, top, box.x1, box.y1)), caption)
+        table = _without_stray(sheet, Box(box.x0, top, box.x1, box.y1))
+        lift_table(sheet, with_covered_row(sheet, caption, table), caption)
     return list(found)
 
 
@@ -66,6 +70,7 @@ def lift_table(sheet: Sheet, box: Box, caption: Caption | None) -> None:
     if phrases:
         table = read_table(phrases, rules, sheet.ink, box)
         piece.text, piece.grids, piece.doubtful = table.text, table.grids, bool(table.doubts)
+        piece.doubtful |= is_overprinted([*phrases, *(caption.lines if caption else [])])
         continued = not caption or "cont" in caption.lines[0].plain.lower()
         wide = (grid for grid in table.grids if grid.width > WIDEST_LIST)
         piece.doubtful |= not continued and any(not grid.head_rows for grid in wide)
@@ -85,6 +90,25 @@ def _rotated_labels(sheet: Sheet, box: Box) -> float:
     frame = turned(reach, 90)
     labels = [glyph for glyph in sheet.ink.rotated.get(90, []) if frame.holds(glyph)]
     return turned(around(labels), -90).x0 if labels else box.x0
+
+
+def lift_parted(sheet: Sheet, caption: Caption, ruled: Sequence[Box]) -> bool:
+    """Gives a caption that has no table beside it the nearest that has no caption, if only a few
+    lines of prose or of notes part them. Says whether it found one."""
+    size = sheet.typography.size
+    near = [r for r in ruled if r.x_gap(caption) < 0 < r.y_gap(caption) < PARTED_GAP * size]
+    region = min(near, key=caption.y_gap, default=None)
+    if not region or any(around([region, caption]).holds(piece) for piece in sheet.pieces):
+        return False
+    # A caption at the foot of its column belongs to a table at the top of the next.
+    followed = any(p.y > caption.y1 and p.x_gap(caption) < 0 for p in sheet.phrases)
+    extents = from_top(Walk(sheet, [*sheet.pieces, caption], [region], []), region)
+    if (region.y < caption.y and not followed) or not any(e.rows > 1 for e in extents):
+        return False
+    lift_table(sheet, around([region, *extents]), None)
+    table = sheet.pieces[-1]
+    table.label, table.caption = caption.label, [line_text(line) for line in caption.lines]
+    return True
 
 
 def lift_uncaptioned(sheet: Sheet, region: Box) -> None:

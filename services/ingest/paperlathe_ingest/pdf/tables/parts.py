@@ -63,6 +63,8 @@ class Part:
     ruling: Ruling
     title: list[TextRow] = field(default_factory=list)
     notes: list[TextRow] = field(default_factory=list)
+    panels: Row = field(default_factory=list)
+    """The titles under its runs of columns."""
 
 
 def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
@@ -70,11 +72,26 @@ def find_parts(words: Sequence[Fragment], ruling: Ruling) -> Iterator[Part]:
         grouped = group_words(by_baseline(join_boxed(side, own)), own)
         lines = [TextRow(groups, [join_across(group) for group in groups]) for groups in grouped]
         lines = [line for line in lines if not CONTINUED.fullmatch(line.plain)] or lines
-        for titled in _by_titles(lines, own):
+        panels = _panel_titles(lines[-1]) if len(lines) > 2 else []
+        for titled in _by_titles(lines[:-1] if panels else lines, own):
             _take_remark(titled)
-            parts = [Part(run, own, titled.title) for run in _by_heads(titled.lines, own)]
+            runs = _by_heads(titled.lines, own)
+            parts = [Part(run, own, titled.title, panels=panels) for run in runs]
             _take_notes(parts[-1])
             yield from parts
+
+
+def _panel_titles(line: TextRow) -> Row:
+    """The titles of a line such as `(a) Small models   (b) Large models`."""
+    titles: list[Row] = []
+    for cell in line.cells:
+        if TITLE.match(cell.plain) or LETTER.fullmatch(cell.plain):
+            titles.append([cell])
+        elif titles and LETTER.fullmatch(titles[-1][-1].plain) and not cell.is_value:
+            titles[-1].append(cell)
+        else:
+            return []
+    return list(map(join_across, titles)) if len(titles) > 1 else []
 
 
 def _tiers(words: Sequence[Fragment], ruling: Ruling) -> list[tuple[Row, Ruling]]:
