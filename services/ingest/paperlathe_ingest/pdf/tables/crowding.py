@@ -29,7 +29,7 @@ def with_covered_row(sheet: Sheet, caption: Caption, table: Box) -> Box:
     covered = [p for p in near if any(p.near(line, -OVERLAP * size) for line in caption.lines)]
     if not covered or around(covered).y_gap(table) > LOOSE_GAP * size:
         return table
-    row = around(p for p in near if around(covered).y_gap(p) < -OVERLAP * size)
+    row = around([*covered, *(p for p in near if around(covered).y_gap(p) < -OVERLAP * size)])
     rules = (r for r in sheet.rules if table.spans(r, size) and r.near(row, PADDING * size))
     return around([table, row, *rules])
 

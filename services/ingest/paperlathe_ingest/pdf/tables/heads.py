@@ -119,10 +119,11 @@ class Heads:
     def _lone(self, head: Fragment, line: Row) -> Span | None:
         """The only head over the data on the top line names all of it, if it is centred on the
         whole table or on all the data and the heads under it show that it is no narrower."""
-        leaves = self._leaves(head)
-        start, last = self._data(leaves)[0]
+        if line is not self.lines[0] or len(self.lines) < 3:
+            return None
+        start, last = self._data({})[0]
         low, high = self._free(head)
-        alone = line is self.lines[0] and all(cell.last < start for cell in self._beside(head))
+        alone = all(cell.last < start for cell in self._beside(head))
         if not alone or head.first < start or low > start or high < last or last - start < 2:
             return None
         whole, data = (off_centre(head, self._extent(at), self._extent(last)) for at in (0, start))
@@ -132,7 +133,7 @@ class Heads:
         over_groups = sum(cell.first < cell.last for cell in self.lines[1]) > 2 and len(line) == 1
         # Beside a head that is centred in the height of both lines, low heads are a group's.
         between = [cell for inner in self.lines[1:-1] for cell in inner]
-        sunk = bool(between) and all(cell.last < start for cell in between)
+        sunk = all(cell.last < start for cell in between)
         centred = (over_groups and min(whole, data) < ON_CENTRE) or (sunk and data < ON_CENTRE)
         return (start, last) if centred and not self._is_wrapped(head) else None
 
