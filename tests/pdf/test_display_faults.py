@@ -192,3 +192,117 @@ def test_a_formula_in_a_font_that_ocr_made_is_doubtful(press, name, doubtful):
 
 def test_a_number_may_end_in_a_capital(press):
     assert Formula(press).put("y = a + b").read(number="(1A)").label == "1A"
+
+
+def test_a_row_of_words_belongs_to_the_row_that_it_is_aligned_with(press):
+    formula = Formula(press).put("x").at(250).put("= a + b")
+    formula.at(225).put("cost", "tiro", up=-15).at(250).put("=", up=-15)
+    formula.put(" price of the goods", "tiro", up=-15)
+    assert "goods" in read_surely(formula)
+
+
+def test_a_row_that_opens_with_any_relation_goes_on_from_the_last(press):
+    formula = Formula(press).put("x = a + b").at(233).put("≈", "symb", up=-17)
+    assert "cost" in formula.put(" mean cost", "tiro", up=-17).read().text
+
+
+def test_an_objective_at_the_margin_belongs_to_its_further_rows(press):
+    Formula(press, LEFT).put("minimize: ", "tiro", up=16).put("W(a) = a + b + c", up=16)
+    assert "W(a)" in read_surely(Formula(press, LEFT + 80).put("+ x + y"))
+
+
+def test_a_wordy_row_that_is_left_out_makes_its_display_doubtful(press):
+    press.line("total cost = price of all goods", 200, BASE + 14)
+    assert Formula(press).put("z = x + y").read().doubtful
+
+
+def test_a_number_may_wrap_to_the_left_margin(press):
+    press.line(prose(1), LEFT, BASE - 12, width=WIDTH)
+    press.line("(5)", LEFT, BASE + 12)
+    assert (
+        Formula(press, LEFT).put("p(x) = a + b").put(" − ", "symb").put("c").read("").label == "5"
+    )
+
+
+def test_a_wide_sign_is_no_quotation_mark(press):
+    font = disguised_font("AdvP586B", "symb", {"’": "approxequal"})
+    formula = Formula(press).put("y ").put("’", font).put(" a + b")
+    assert read_surely(formula) == r"y \approx a + b"
+
+
+@pytest.mark.parametrize(("gap", "row"), [(3.2, "a & b"), (1.7, "a b")])
+def test_letters_in_a_matrix_need_little_space_to_be_two_columns(press, gap, row):
+    formula = Formula(press).put("H = ")
+    left = formula.x
+    for up, opening, closing in zip((6, -4), "\uf8ee\uf8f0", "\uf8f9\uf8fb", strict=True):
+        formula.at(left).put(opening, "symb", up=up).put("a", up=up, skip=1)
+        formula.put("b", up=up, skip=gap).put(closing, "symb", up=up, skip=1)
+    assert f"{{bmatrix}} {row} " in formula.read().text
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "latex"), [("impor", "ce", "importance"), ("a", "x", r"a\tan x")]
+)
+def test_a_function_inside_a_word_is_only_letters(press, before, after, latex):
+    formula = Formula(press).put(f"y = {before}").put("tan", "tiro").put(after)
+    assert read_surely(formula) == f"y = {latex}"
+
+
+def test_a_limit_under_a_relation_has_lost_its_operator():
+    assert "a limit without its operator" in latex_doubts(r"a \le_{e\in E} w_e")
+    assert not list(latex_doubts(r"a \le_p w_e"))
+
+
+def test_a_bitmap_glyph_without_a_width_is_not_lost(press):
+    formula = Formula(press).put("y = a")
+    x, y = formula.x + 2, press.page.rect.height - BASE
+    formula.put("b + c", skip=14)
+    file, page = press.page.parent, press.page
+    file.update_object(glyph := file.get_new_xref(), "<<>>")
+    file.update_stream(glyph, b"0 0 0 0 90 90 d1 0 0 90 90 re f")
+    file.update_object(
+        font := file.get_new_xref(),
+        "<</Type/Font/Subtype/Type3/FontBBox[0 0 90 90]/FontMatrix[1 0 0 1 0 0]/FirstChar 1"
+        f"/LastChar 1/Widths[0]/Encoding<</Differences[1/g]>>/CharProcs<</g {glyph} 0 R>>>>",
+    )
+    kind, resources = file.xref_get_key(page.xref, "Resources")
+    assert kind == "xref"
+    file.xref_set_key(int(resources.split()[0]), "Font/Bitmap", f"{font} 0 R")
+    last = page.get_contents()[-1]
+    shown = f" BT /Bitmap 0.1 Tf {x} {y} Td <01> Tj ET".encode()
+    file.update_stream(last, file.xref_stream(last) + shown)
+    assert formula.read().doubtful
+
+
+@pytest.mark.parametrize(("size", "up", "doubtful"), [(10, 0, True), (7, -1, False)])
+def test_an_accent_in_full_size_over_a_script_is_doubtful(press, size, up, doubtful):
+    formula = Formula(press).put("y = u")
+    start = formula.x
+    formula.put("n", size=7, up=-2).at(start + 1).put("˜", size=size, up=up - 1)
+    assert formula.at(start + 5).put(" + b").read().doubtful == doubtful
+
+
+def test_the_bars_of_two_conditions_are_no_pair(press):
+    formula = Formula(press).put("y = ")
+    for name in "pq":
+        formula.put(f"{name}(a")
+        start = formula.x
+        formula.put("|", "symb", up=3).at(start).put("|", "symb", up=-3).put("b)")
+    assert "\\left" not in formula.read().text
+
+
+@pytest.mark.parametrize(("stop", "below"), [(";", "return the best document"), ("", "else")])
+def test_a_statement_between_the_lines_of_a_listing_is_doubtful(press, stop, below):
+    press.line(below, LEFT + 10, BASE + 11)
+    assert Formula(press).put(f"m = f(d, k) + b{stop}").read("").doubtful
+
+
+def test_a_row_may_have_a_label_at_the_margin(press):
+    Formula(press, LEFT).put("parameter", "tiro", up=-15).put("z = b", up=-15, skip=15)
+    assert "parameter" in read_surely(Formula(press, LEFT + 55).put("y = a + x"))
+
+
+def test_a_labelled_formula_that_is_read_as_prose_is_doubtful(press):
+    Formula(press, LEFT).put("Mass matrix", "tiro").put("M = a + b", skip=12)
+    [block] = [block for block in press.read().blocks if "Mass" in block.text]
+    assert block.doubtful

@@ -29,7 +29,7 @@ CONNECTIVE = re.compile(
     r"(?i)(where|and|with|for|if|let|then|thus|hence|here|so|since|when|that|we|is|as|in|i\.e)\b"
 )
 END_OF_PROOF = ("□", "■", "∎", "⊓⊔", "⊔⊓")
-CONSTRAINT = re.compile(r"(?i)subject to|s\. ?t\.")
+PROBLEM = re.compile(r"(?i)(min|max)imi[sz]e\b|subject to|s\. ?t\.")
 NAMING = re.compile(r"([^\s=:,.]+ ){0,3}[^\s=:,.]+ ?=")
 DEFINITION = re.compile(rf"{NAMING.pattern}[^=]*[-+−×·∗*/(∑]")
 ITEM = re.compile(r"[•◦▪∙●■]|[–-] [A-Z]|\(?([a-z]|[ivx]+|\d{1,2})[.)] ")
@@ -64,6 +64,8 @@ DISPLAY_SUM, DISPLAY_FRACTION = 1.3, 1.95
 NEXT_LINE, DISPLAY_STEP = 1.1, 1.25
 """In lines of the text: a paragraph's next line is nearer than the first, and a display further off
 than the second."""
+TAB, LABEL_WORDS = 0.85, 3
+"""In ems, a space that is wider than those of a short line; and the most words in a row's label."""
 SET_IN = 1.5
 """In ems: a display has more white at both ends, and a line of a paragraph has not."""
 
@@ -81,6 +83,8 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
     for row, below in pairwise(rows):
         # A display that fills its line has its number on the next, and is prose in all else.
         numbered = below.display and not below.body and _is_related(row.line)
+        # In a word processor the number may wrap to the left margin.
+        numbered |= not below.body and _is_bare_formula(row) and _opens_with_formula(row.line)
         row.display |= numbered and below.line.y_gap(row.line) < NUMBER_DROP * typography.size
         # A display at the margin may break before its first relation.
         goes_on = below.display and below.line.glyphs[0].text in RELATIONS and not row.in_prose
@@ -103,7 +107,7 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
 
 def resembles_display(line: Line, column: Column, set_off: bool) -> bool:
     """Whether a line that is left in the prose has the number, or the place and signs, of one."""
-    if set_off and _opens_with_formula(line):
+    if set_off and (_opens_with_formula(line) or _is_labelled_formula(line, column)):
         return True
     spare = column.right - line.x1
     set_in = min(line.x0 - column.left, spare) > SET_IN * line.size
@@ -332,6 +336,33 @@ def _spread(rows: list[Row], column: Column, typography: Typography) -> None:
                     waiting.append(other)
 
 
+def _is_further_row(row: Row, display: list[Line], column: Column, size: float) -> bool:
+    """Whether its place or its signs make it a row of the display, though it may have words."""
+    line = row.line
+    indent, first = line.x0 - column.left, line.glyphs[0].text
+    set_in = indent > PARAGRAPH_INDENT * size and not ITEM.match(line.plain)
+    if is_aligned(line, display) and (set_in or _opens_with_formula(line)):
+        return True
+    if indent > size and first in RELATIONS:
+        return True
+    if _is_labelled_formula(line, column):
+        return True
+    stated = PROBLEM.match(line.plain) is not None and _is_related(line)
+    return (stated or (indent > size and first in "+×")) and row.wordiness < 2 * FEW_WORDS
+
+
+def _is_labelled_formula(line: Line, column: Column) -> bool:
+    """Whether a few words, such as `subject to`, are parted from a formula by a tab."""
+    *before, last = split_at_gaps(line.glyphs, TAB * line.size)
+    if not before or column.right - line.x1 < SET_IN * line.size or ITEM.match(line.plain):
+        return False
+    label = line.part([glyph for group in before for glyph in group])
+    formula = line.part(last)
+    named = len(label.plain.split()) <= LABEL_WORDS and label.plain[0].isalpha()
+    named &= not NARRATION.match(line.plain)
+    return named and _is_related(formula) and not Row(formula, formula, None).words
+
+
 def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool:
     gap = min(row.line.y_gap(line) for line in display)
     if not row.body:
@@ -344,11 +375,8 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
         return True
     if gap < BRACKET_SEAM * size and _has_piece(row.line):
         return True
-    if gap < ROW_GAP * size and is_aligned(row.line, display) and _opens_with_formula(row.line):
+    if gap < ROW_GAP * size and _is_further_row(row, display, column, size):
         return True
-    goes_on = CONSTRAINT.match(row.line.plain) and _is_related(row.line)
-    if gap < ROW_GAP * size and (goes_on or (indent > size and row.line.glyphs[0].text in "+=×")):
-        return row.wordiness < 2 * FEW_WORDS
     if row.words and (ITEM.match(row.line.plain) or row.line.plain.endswith(":")):
         return False
     if indent > 3.2 * size and gap < 0.6 * size:

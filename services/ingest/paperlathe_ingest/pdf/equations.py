@@ -31,11 +31,14 @@ PARAGRAPH_INDENT = 2.2
 """In ems: a paragraph's first line starts further left than this, and a display's row does not."""
 NEXT_ROW = 0.8
 """In ems of white: the rows of a display are closer, and the text round it is further off."""
+LISTING_GAP = 0.45
+"""In ems of white: the lines of a listing are closer, and a display is further from its text."""
 SENTENCE_LETTERS = 25
 """A row with more letters than this in ordinary words says more than a formula's remark does."""
 PARAGRAPH_LETTERS = 150
 """So many letters in ordinary words, and little else, are a paragraph that is set in."""
 LAST_NUMBER = re.compile(r"\([1-9]\d?\)(\s*\\end\{aligned\})?$")
+KEYWORD = re.compile(r"(?i)else|begin|repeat|end ?(if|for|while)?")
 LONE_WORD = re.compile(r"(^| )[A-Za-z]{2,}[ :,]")
 NARRATION = re.compile(r"([Ww]here|Let|[Tt]hen|[Tt]hus|[Hh]ence|Here|[Ss]ince|For|We|The|i\.e\.)\W")
 LONGEST_LIMIT = 30
@@ -155,11 +158,18 @@ def _layout_doubts(
         case = any(brace.y0 < row.line.y < brace.y1 for brace in braces)
         if ((wordy and not case) or remark) and row.line.size > SCRIPT * size:
             yield "prose in it", row.line
+    statement = len(group) == 1 and not group[0].label and group[0].line.plain.endswith(";")
+    close = [row.line for row in neighbours if row.line.y_gap(area) < LISTING_GAP * size]
+    if (statement and close) or any(KEYWORD.fullmatch(line.plain) for line in close):
+        yield "a line of a listing", area
     for row in neighbours:
         set_in = (
             row.line.x0 - column.left > PARAGRAPH_INDENT * size or row.line.size < SCRIPT * size
         )
-        loose = row.wordiness < 0.5 if set_in else _is_formula_at_margin(row)
+        signed = any(glyph.text in RELATIONS for glyph in row.line.glyphs)
+        short = column.right - row.line.x1 > PARAGRAPH_INDENT * size
+        wordy_row = signed and short and not NARRATION.match(row.line.plain)
+        loose = row.wordiness < 0.5 or wordy_row if set_in else _is_formula_at_margin(row)
         if loose and row.line.y_gap(area) < NEXT_ROW * size:
             yield "a row of it that went to another block", area
 

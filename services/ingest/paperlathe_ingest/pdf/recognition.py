@@ -36,6 +36,9 @@ LIGATURE = 0.45
 LOW_MARKS = frozenset("-–—_~^`´¨¯")
 TALLEST_MARK = 0.5
 """In ems: a dash or an accent is lower than this."""
+QUOTES = frozenset("'‘’")
+WIDEST_QUOTE = 0.4
+"""In ems: a quotation mark's ink is narrower than this, and a sign's such as ≈ is wider."""
 STEMS = frozenset("⎜⎟⎢⎥⎪⎮|")
 PHIS = ("ϕ", "φ")
 """Unicode once swapped the two, and fonts still follow either edition."""
@@ -154,11 +157,12 @@ class Recogniser:
 
 
 def _is_misnamed_mark(font: Any, gid: int, text: str, face: Face) -> bool:
-    """Whether it has ink and claims to be a space, or is tall and claims to be a dash or accent."""
-    if not (text.isspace() or (text in LOW_MARKS and not _WELL_NAMED.match(face.family))):
+    """Whether it has ink and claims to be a space, or is too large for the mark that it claims."""
+    mark = (text in LOW_MARKS or text in QUOTES) and not _WELL_NAMED.match(face.family)
+    if not (text.isspace() or mark) or not (glyph := silhouette_of(font, gid)):
         return False
-    glyph = silhouette_of(font, gid)
-    return glyph is not None and (text.isspace() or glyph.high - glyph.low > TALLEST_MARK)
+    wide = text in QUOTES and glyph.width > WIDEST_QUOTE
+    return text.isspace() or wide or glyph.high - glyph.low > TALLEST_MARK
 
 
 def _needs_look(text: str, face: Face) -> bool:

@@ -49,6 +49,9 @@ class Font:
         advance = mupdf.fz_advance_glyph(self.font, gid, 0)
         if ink.y1 - ink.y0 < NO_INK:
             return Shape(" " if text == UNKNOWN else text, face, 0, 0, advance, 0.7, advance)
+        if self.bitmap and not advance:
+            # Without a width it would have no size either, and be dropped as too small to see.
+            advance = max(ink.x1, 0)
         placed = relabel(self.name, name, text, face, Metrics(advance, ink.y0, ink.y1))
         # A bold u has the measures of the sign in its place in TeX's symbol font.
         if placed[0] == text or not self.recogniser.is_true_letter(gid, text):

@@ -19,6 +19,8 @@ SHAFT = 0.1
 """In ems: a piece of an arrow's shaft is lower than this, and its head is higher."""
 PUSHED = 0.11
 """In ems: no kern brings two capitals this far into each other."""
+IN_WORD = 0.05
+"""In ems: the letters of a word are closer than this, and a function and its argument are not."""
 STRUCK = frozenset("BDEFHKLMNPR")
 STACKABLE = frozenset("|‖√()[]{}")
 NEGATION = "\u0338"
@@ -257,7 +259,21 @@ def _join_words(level: list[Atom]) -> list[Atom]:
             words[-1].append(atom)
         else:
             words.append([atom])
-    return [_word(word) if _is_wordlike(word[0]) else word[0] for word in words]
+    joined = [_word(word) if _is_wordlike(word[0]) else word[0] for word in words]
+    for at, word in enumerate(joined):
+        if word.text in symbols.FUNCTIONS and _is_in_word(joined, at):
+            word.latex, word.text, word.letters = word.text, word.text[0], []
+    return joined
+
+
+def _is_in_word(level: list[Atom], at: int) -> bool:
+    """An equation editor sets upright whatever spells a function, as the tan of `importance`."""
+    run = next(run for run in split_at_gaps(level, IN_WORD * level[at].size) if level[at] in run)
+    marked = "".join(
+        "F" if atom is level[at] else "x" if atom.face.italic and is_latin(atom.text) else " "
+        for atom in run
+    )
+    return re.search("xxxFx|xFxxx", marked) is not None
 
 
 def _continues(word: list[Atom], atom: Atom) -> bool:

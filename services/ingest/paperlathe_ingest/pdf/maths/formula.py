@@ -58,7 +58,8 @@ def display_latex(rows: list[list[Atom]]) -> str:
         mark = None
     lines = []
     for row in rows:
-        at = next((i for i, a in enumerate(row) if mark and abs(a.x0 - mark.x0) < 1), 0)
+        level = (i for i, a in enumerate(row) if mark and abs(a.x0 - mark.x0) < 1)
+        at = next((i for i in level if continues(row[i:])), 0)
         at -= at > 0 and row[at - 1].text + row[at].text == ":="
         lines.append(f"{spell(row[:at])} &{spell(row[at:])}".strip())
     return "\\begin{aligned}\n" + " \\\\\n".join(lines) + "\n\\end{aligned}"

@@ -41,6 +41,9 @@ def _term_doubts(term: Term) -> Iterator[str]:
     scripts = [script for script in (term.below, term.above) if script]
     if scripts and term.name in _NO_SCRIPTS:
         yield "a script on a sign that takes none"
+    ranged = any(inner.name in ("=", r"\in") for inner in term.below)
+    if ranged and term.name in _INFIX:
+        yield "a limit without its operator"
     if scripts and term.name == r"\prime":
         yield "a script on a prime"
     limit = term.above if term.name in _OPERATORS else []

@@ -17,6 +17,8 @@ SMALL_COLUMN_GAP = 0.3
 """The same in script type, which has no space round its signs."""
 TIGHT_COLUMN_GAP = 0.36
 """In ems: wider than a word space. Some journals set columns hardly further apart."""
+LETTER_COLUMN_GAP = 0.27
+"""In ems: wider than the thin space between two factors. It parts entries that have no words."""
 SIGN_SPACE = 0.12
 """In ems: a number's own sign is closer to it than this, and an operator is not."""
 LEAD_IN = 3
@@ -126,7 +128,9 @@ def _cells(rows: list[list[Atom]], gap: float, tight: bool) -> list[list[str]]:
     """`tight` allows narrower gaps, if they pass between two operands in every row."""
     everything = [atom for row in rows for atom in row]
     size = anchor_of(everything).size
-    strips = split_at_gaps(everything, min(gap, TIGHT_COLUMN_GAP if tight else gap) * size)
+    plain = not any(len(atom.letters) > 1 or atom.text in (",", ";", ":") for atom in everything)
+    least = LETTER_COLUMN_GAP if plain and not _has_italic_word(rows) else TIGHT_COLUMN_GAP
+    strips = split_at_gaps(everything, min(gap, least if tight else gap) * size)
     columns = strips[:1]
     for strip in strips[1:]:
         sides = [_sides(row, columns[-1], strip) for row in rows]
@@ -141,6 +145,12 @@ def _cells(rows: list[list[Atom]], gap: float, tight: bool) -> list[list[str]]:
         [linear(left_to_right(atom for atom in column if atom in row)) for column in columns]
         for row in rows
     ]
+
+
+def _has_italic_word(rows: list[list[Atom]]) -> bool:
+    size = anchor_of(rows[0]).size
+    texts = ("".join(a.text if a.size > SMALLER * size else " " for a in row) for row in rows)
+    return any(re.search(r"[a-z]{3}", text) for text in texts)
 
 
 def _sides(row: list[Atom], left: list[Atom], right: list[Atom]) -> tuple[list[Atom], list[Atom]]:

@@ -1,7 +1,7 @@
 """Reads atoms from left to right: rows, scripts, and the spaces between them."""
 
 import re
-from itertools import zip_longest
+from itertools import accumulate, zip_longest
 from statistics import median
 
 from paperlathe_ingest.pdf.geometry import around, cluster, left_to_right
@@ -450,10 +450,17 @@ def fence_pairs(atoms: list[Atom]) -> list[tuple[Atom, Atom | None]]:
     return pairs + [(atom, None) for atom in reversed(opened)]
 
 
+def _nesting(atom: Atom) -> int:
+    return (atom.text == "(") - (atom.text == ")")
+
+
 def _closes(bar: Atom, opened: Atom, atoms: list[Atom]) -> bool:
     """A bar closes one of its own height, unless it comes where an operand must start."""
     if bar.text != opened.text or abs(bar.height - opened.height) > SAME_HEIGHT * bar.size:
         return False
     between = [a for a in atoms if opened.x < a.x < bar.x and a.y_gap(bar) < 0]
+    depths = list(accumulate(_nesting(atom) for atom in left_to_right(between)))
+    if depths and (depths[-1] or min(depths) < 0):
+        return False  # Each bar has brackets of its own, as in p(a|b) p(c|d).
     last = max(between, key=lambda atom: atom.x1, default=None)
     return last is not None and not (_is_sign(last) and _on_line(last, bar) and last.text != "·")

@@ -50,7 +50,8 @@ def _is_lowered(one: Glyph, script: Glyph) -> bool:
     least = -LEAST_DROP if script.size < INDEX_SIZE * one.size else LEAST_DROP
     drop = (script.base - one.base) / one.size
     limit = LIMIT_DROP < drop < 2 * LIMIT_DROP and 0 < one.x - script.x < LIMIT_REACH * one.size
-    return limit or (_is_by(one, script) and drop > least)
+    adrift = drop > 2 * LIMIT_DROP and script.x > one.x1
+    return limit or (_is_by(one, script) and drop > least and not adrift)
 
 
 def _is_letter(name: str) -> bool:

@@ -8,7 +8,7 @@ from paperlathe_ingest.pdf.maths import symbols
 from paperlathe_ingest.pdf.maths.atoms import Atom, centre_on, combine, swap, word_latex
 from paperlathe_ingest.pdf.maths.grids import fold_grids
 from paperlathe_ingest.pdf.maths.limits import CENTRED, fold_limits, is_limit, limit_of, limit_row
-from paperlathe_ingest.pdf.maths.linear import SMALLER, anchor_of, linear, stacked
+from paperlathe_ingest.pdf.maths.linear import SCRIPT, SMALLER, anchor_of, linear, stacked
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, COMBINING, LARGE_OPERATORS
 
 BRACE_TIPS = ("⏜", "⏝")
@@ -121,6 +121,9 @@ def _fold_accent(atoms: list[Atom], accent: Atom) -> None:
         command = "\\overline"
     whole = combine(f"{command}{{{linear(covered)}}}", [*covered, accent], host)
     whole.x0, whole.x1 = around(covered).x0, around(covered).x1
+    # An accent in full size over a script was centred on the letter and its script together.
+    outsize = host.size < SCRIPT * accent.size and accent.face.maths != "extension"
+    whole.unsure |= outsize and accent.base < host.base
     swap(atoms, [*covered, accent], whole)
 
 
