@@ -85,7 +85,12 @@ def test_what_a_misreading_leaves_is_doubted(misread, right):
 
 @pytest.mark.parametrize(
     ("font", "name", "true"),
-    [("MT-Extra", "h", "ℏ"), ("AdvPi1", "q", "∂"), ("OnemtmiguAAAA", "caron", "β")],
+    [
+        ("MT-Extra", "h", "ℏ"),
+        ("AdvPi1", "q", "∂"),
+        ("OnemtmiguAAAA", "caron", "β"),
+        ("LASY10", "a48", "℧"),
+    ],
 )
 def test_a_sign_that_looks_like_a_letter_is_known_by_its_font(font, name, true):
     assert relabel(font, name, name, face_of(font, False, False), Metrics(0.5, 0, 0.7))[0] == true
@@ -306,3 +311,15 @@ def test_a_labelled_formula_that_is_read_as_prose_is_doubtful(press):
     Formula(press, LEFT).put("Mass matrix", "tiro").put("M = a + b", skip=12)
     [block] = [block for block in press.read().blocks if "Mass" in block.text]
     assert block.doubtful
+
+
+def test_digits_that_are_hardly_apart_are_doubtful(press):
+    formula = Formula(press).put("v = ").put("[0", "tiro").put("1", "tiro", skip=2.2)
+    assert formula.put("0]", "tiro", skip=2.2).read().doubtful
+
+
+@pytest.mark.parametrize(("skip", "doubtful"), [(2.5, True), (7, False)])
+def test_a_bare_product_in_square_brackets_may_be_a_row_vector(press, skip, doubtful):
+    formula = Formula(press).put("v = ").put("[", "tiro").put("a").put("t", size=7, up=-2)
+    formula.put("b", skip=skip).put("t", size=7, up=-2).put("]", "tiro")
+    assert formula.read().doubtful == doubtful

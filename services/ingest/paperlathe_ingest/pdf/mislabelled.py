@@ -129,6 +129,8 @@ MATHTIME_LETTERS = name_table("""
 """)
 # MathType's own font, whose glyphs are named for their places.
 MATHTYPE_SIGNS = name_table("h ℏ l ℓ K … L ⋯ M ⋮ O ⋱ o ∘ ampersand ˙ percent ˜")
+# So are those of LaTeX's own symbol font.
+LATEX_SIGNS = name_table("a1 ◁ a2 ⊴ a3 ▷ a4 ⊵ a48 ℧ a49 ⋈ a50 □ a51 ⋄ a58 ∼ a59 ⇝ a60 ⊏ a61 ⊐")
 ESINT = dict(zip(CORK_NAMES[1:13], "∫∫∬∬∭∭⨌⨌∫∫∮∮", strict=True))
 
 
@@ -164,6 +166,7 @@ BY_NAME = (
     Encoding("mt(-| |#20)?extra", MATHTYPE_SIGNS, "symbols"),
     Encoding("advpi1$", {"q": "∂"}, "symbols"),
     Encoding("bbding$", name_table("enc-33 ✓ enc-34 ✔ enc-37 ✗")),
+    Encoding("lasy", LATEX_SIGNS, "symbols"),
     Encoding("esint", ESINT),
     Encoding("", PI_NAMES, "symbols"),
 )

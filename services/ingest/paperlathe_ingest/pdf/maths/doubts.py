@@ -15,6 +15,7 @@ CLOSEST_ROWS = 0.95
 """In ems between baselines: the rows of a display are further apart, and a lost script is not."""
 SHARED_HEIGHT = 0.35
 """In ems: the scripts and tall signs of two rows reach less far past each other."""
+_INDEXED = r"(?:[A-Za-z]|\\[a-z]+(?:\{\w\})?)_(?:\w|\{[^{}]*\})"
 _UNUSUAL = {
     "a script without a base": r"(?<![a-z}])\{\}[_^]",
     "an empty structure": r"\\(?!prime)[a-z]+\{\}",
@@ -28,7 +29,8 @@ _UNUSUAL = {
     "a star that left its script": r"_\{[^ ]*\}\*(?: \\\\|\})",
     "a root without its bar": r"\\surd",
     "a fraction's bar as a line": r"\\(?:over|under)line\{(?:[^{}]{20}|[^{}]*\\frac)",
-    "two numbers with nothing between them": r"\d\.\d+ \d+\.\d",
+    "two numbers with nothing between them": r"\d\.\d+ \d+\.\d|(?<![_^\d])\d \d(?!\d\d)",
+    "a product or a row vector": rf"= (?:\\left)?\[(?:{_INDEXED} ?){{2,}}(?:\\right)?\]",
     "scripts of several bases in one": r"[_^]\{[^{}]*\\quad",
     "a prime that left its script": r"(?:\}|[_^]\w)\\prime",
     "an equation's number inside it": r"[\s,.&)\]]\(\d[\d.]*[a-z]?\)\s*(?:\\\\|\\end|\\quad|$)",

@@ -44,6 +44,7 @@ ORDINARY = _commands("""
 # These also occur in prose, so they are no sign of a formula.
 SHARED = _commands(r"""
     { { } } % % & & # # _ _ $ $ \ backslash … ldots † dagger ‡ ddagger • bullet □ square § S ¶ P
+    ℧ mho ⋈ bowtie ⇝ leadsto ⊏ sqsubset ⊐ sqsupset ⊴ unlhd ⊵ unrhd
     ■ blacksquare ▷ triangleright ◁ triangleleft ✓ checkmark ı imath ȷ jmath ~ sim √ surd
 """) | {"’": "'", "°": r"^{\circ}", "″": "''", "（": "(", "）": ")", "，": ","}  # fmt: skip
 ACCENTS = _commands("""
