@@ -323,3 +323,9 @@ def test_a_bare_product_in_square_brackets_may_be_a_row_vector(press, skip, doub
     formula = Formula(press).put("v = ").put("[", "tiro").put("a").put("t", size=7, up=-2)
     formula.put("b", skip=skip).put("t", size=7, up=-2).put("]", "tiro")
     assert formula.read().doubtful == doubtful
+
+
+@pytest.mark.parametrize(("rise", "latex"), [(0.289, "V^{k^T}"), (0.22, "{V^k}^T")])
+def test_a_denominator_raises_a_script_of_a_script_less(press, rise, latex):
+    formula = Formula(press).put("C = V", size=8).put("k", size=6, up=3)
+    assert formula.put("T", size=6, up=3 + 6 * rise).read().text == f"C = {latex}"

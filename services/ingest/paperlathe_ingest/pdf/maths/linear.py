@@ -45,6 +45,9 @@ SCRIPT_TYPE = (7.5, 8.5)
 TeX's three sizes, and type over the second never is."""
 OWN_RAISE = 0.33
 """In ems: a script's own superscript is higher than this."""
+CRAMPED_RAISE, SAME_RAISE = 0.289, 0.005
+"""In ems: in a denominator TeX raises it by just the first, and a PDF rounds by less than the
+second."""
 SAME_TYPE = 0.02
 """The share by which two glyphs of one size differ at most."""
 CELL_GAP = 0.55
@@ -309,7 +312,8 @@ def _outer_script(above: list[Atom], anchor: Atom) -> list[Atom]:
     for at, atom in enumerate(above[1:], 1):
         rise = (first.base - atom.base) / first.size
         alike = abs(atom.size / first.size - 1) < SAME_TYPE and atom.text not in MARKS
-        if alike and not atom.floats and OVERLAP < rise < highest:
+        cramped = highest == OWN_RAISE and abs(rise - CRAMPED_RAISE) < SAME_RAISE
+        if alike and not atom.floats and not cramped and OVERLAP < rise < highest:
             return above[at:] if all(other.x < atom.x0 for other in above[:at]) else []
     return []
 
