@@ -207,16 +207,17 @@ def test_a_line_of_a_head_that_goes_on_in_lower_case_keeps_its_column(press):
 
 
 def test_a_lone_head_in_the_middle_of_the_table_covers_all_the_groups_under_it(press):
-    middles = (225, 255, 290, 320, 355, 385, 420, 450)
+    middles = (215, 245, 290, 320, 360, 390, 445)
     lines = {
         12: {305: "Fields"},
-        22: {240: "North", 305: "East", 370: "South", 435: "West"},
-        32: dict(zip(middles, ("Dry", "Wet") * 4, strict=True)),
-        46: {170: "Oats"} | {x: f"{at}.5" for at, x in enumerate(middles)},
-        57: {170: "Rye"} | {x: f"{at}.6" for at, x in enumerate(middles)},
+        22: {230: "Northern", 305: "Eastern", 375: "Southern", 445: "West"},
+        32: dict(zip(middles, ("Dry", "Wet") * 4, strict=False)),
+        46: {165: "Oats"} | {x: f"{at}.5" for at, x in enumerate(middles)},
+        57: {165: "Rye"} | {x: f"{at}.6" for at, x in enumerate(middles)},
     }
     centred_table(press, lines, [2, 36, 61])
-    check(press, {0.5: ("Fields", "North", "Dry", "Oats"), 3.6: ("Fields", "East", "Wet", "Rye")})
+    north, east = ("Fields", "Northern", "Dry", "Oats"), ("Fields", "Eastern", "Wet", "Rye")
+    check(press, {0.5: north, 3.6: east})
 
 
 def test_a_lone_head_covers_the_low_heads_beside_a_centred_one(press):

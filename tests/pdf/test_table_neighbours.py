@@ -80,3 +80,14 @@ def test_tables_whose_rules_touch_go_to_their_own_captions(press):
     assert (crops.label, trees.label) == ("Table 1", "Table 2")
     assert [cell.labels for cell in crops.find_cells(["Water"])] == [("Oats",), ("Rye",)]
     assert [cell.labels for cell in trees.find_cells(["Age"])] == [("Oak",), ("Ash",)]
+
+
+def test_a_wide_table_over_two_captions_keeps_its_rules(press):
+    foot = draw(press, PANELS, PANEL_LEFTS)
+    for number, x in ((2, 170), (3, 330)):
+        press.line(f"Table {number}: What was found.", x, foot + 28, size=9)
+    draw(press, PLAIN, (150, 200, 250), right=290, top=foot + 32, caption=False)
+    draw(press, OTHER, (320, 370, 420), top=foot + 32, caption=False)
+    tables = {table.label: table for table in of_kind(press.read(), "table")}
+    assert [cell.value for cell in tables["Table 1"].find_cells(["Cost"], ["Rye"])] == [5.6]
+    assert [cell.value for cell in tables["Table 3"].find_cells(["Age"], ["Ash"])] == [9.5]

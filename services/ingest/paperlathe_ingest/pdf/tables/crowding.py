@@ -60,7 +60,9 @@ def cut_shared_rules(sheet: Sheet, captions: Sequence[Caption]) -> None:
         both, middle = around([left, right]), (left.x1 + right.x0) / 2
         spaces = [s for s in spaces_between_rules(sheet) if s.x0 < left.x and right.x < s.x1]
         frame = _frame_beside(both, spaces, captions, size)
-        if not frame:
+        over_both = (caption for caption in captions if caption.x0 < middle < caption.x1)
+        # A wide table with a caption of its own may stand next to the captions of two others.
+        if not frame or any(caption.y_gap(frame) < CAPTION_GAP * size for caption in over_both):
             continue
         runs = split_at_gaps((p for p in sheet.phrases if frame.holds(p)), PHRASE_GAP * size / 2)
         gaps = [Box(around(a).x1, 0, around(b).x0, 0) for a, b in pairwise(runs)]
