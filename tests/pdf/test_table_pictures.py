@@ -22,8 +22,9 @@ ROWS = [
 ]
 
 
-def add_outlined(press, step=14, heads=None, colour=0):
-    """`heads` is the grey of the band behind the heads, and `colour` that of the last row."""
+def add_outlined(press, step=14, heads=None, colour=0, foot=(180, 420)):
+    """`heads` is the grey of the band behind the heads, `colour` that of the last row, and `foot`
+    the ends of the last rule."""
     press.line("Table 1: What the plots gave.", 235, 190, size=9)
     with pymupdf.open() as source:
         page = source.new_page()
@@ -34,8 +35,10 @@ def add_outlined(press, step=14, heads=None, colour=0):
             for x, text in zip((184, 260, 360), row, strict=True):
                 place = x, 210 + min(at, 1) * 14 + max(at - 1, 0) * step
                 page.insert_text(place, text, fontsize=SIZE, fontname="tiro", color=colours[at])
-        for y in (200, 214, 229 + 2 * step):
+        for y in (200, 214):
             page.draw_line((180, y), (420, y), width=0.5)
+        if foot:
+            page.draw_line(*((x, 229 + 2 * step) for x in foot), width=0.5)
         drawing = pymupdf.open(stream=page.get_svg_image().encode(), filetype="svg")
         press.page.show_pdf_page(press.page.rect, pymupdf.open(stream=drawing.convert_to_pdf()))
 
@@ -51,6 +54,24 @@ def test_outlines_are_read_with_their_spreads(press, style):
     table = table_of(press)
     assert (paths(table)[12.52], paths(table)[0.52]) == (("Mass", "Oats"), ("F1", "Flax"))
     assert [cell.spread for cell in table.find_cells(heads=["Mass"])] == [0.25, 0.52, 0.12]
+
+
+@needs_tesseract
+@pytest.mark.parametrize(
+    "style",
+    [{"foot": (179.3, 420), "step": 36}, {"foot": (172, 428)}, {"foot": None}],
+    ids=["last rule a hair longer", "last rule much longer", "no last rule"],
+)
+def test_outlined_rows_are_not_cut_off_under_their_heads(press, style):
+    add_outlined(press, **style)
+    # Another rule on the page starts nearly where the table's do.
+    press.page.draw_line((176.6, 500), (423, 500), width=0.5)
+    cells = table_of(press).find_cells(heads=["Mass"])
+    assert [(*cell.labels, cell.value) for cell in cells] == [
+        ("Oats", 12.52),
+        ("Barley", 14.25),
+        ("Flax", 16.75),
+    ]
 
 
 def printed(text, font="tiro"):

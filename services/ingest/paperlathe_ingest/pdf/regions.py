@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from paperlathe_ingest.pdf.captions import Caption
 from paperlathe_ingest.pdf.columns import column_of
-from paperlathe_ingest.pdf.geometry import Box, around, cluster, merge_near
+from paperlathe_ingest.pdf.geometry import Box, around, merge_near
 from paperlathe_ingest.pdf.lines import Line, levels_of, rows_of
 from paperlathe_ingest.pdf.sheet import Sheet
 
@@ -55,9 +55,12 @@ def ruled_regions(sheet: Sheet, captions: Sequence[Caption]) -> list[Box]:
 def spaces_between_rules(sheet: Sheet) -> Iterator[Box]:
     """From each long rule to the next one that has the same ends."""
     long = [rule for rule in sheet.rules if rule.width > SHORTEST_FRAME * sheet.typography.size]
-    for left in cluster(long, lambda rule: rule.x0, SAME_END):
-        for alike in cluster(left, lambda rule: rule.x1, SAME_END):
-            yield from map(around, pairwise(sorted(alike, key=lambda rule: rule.y)))
+    long.sort(key=lambda rule: rule.y)
+    for at, rule in enumerate(long, 1):
+        for lower in (long[index] for index in range(at, len(long))):
+            if abs(lower.x0 - rule.x0) <= SAME_END and abs(lower.x1 - rule.x1) <= SAME_END:
+                yield around([rule, lower])
+                break
 
 
 def _is_enclosed(sheet: Sheet, box: Box, captions: Sequence[Caption]) -> bool:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import combinations, product
+from math import inf
 from typing import NamedTuple
 
 from paperlathe_ingest.pdf.captions import FLUSH, SAME_TYPE, Caption
@@ -13,6 +14,7 @@ from paperlathe_ingest.pdf.tables.columns import PLAIN_GAP, WIDEST_SPACE
 from paperlathe_ingest.pdf.tables.extent import (
     BARE_LABEL,
     CAPTION_GAP,
+    LOOSE_GAP,
     PADDING,
     SHORTEST_RULE,
     SMALLEST_PICTURE,
@@ -73,13 +75,36 @@ def _outlined_tables(sheet: Sheet, walls: Sequence[Box]) -> list[Extent]:
     ]
     tables = []
     for frame in merge_near(spaces, PADDING * size):
-        near = (mark for mark in outlines if frame.spans(mark, size))
+        near = [mark for mark in outlines if frame.spans(mark, size)]
         # Heads may stand on the top rule.
         marks = [m for m in near if m.y < frame.y1 and m.y_gap(frame) < PADDING * size]
         if len(marks) >= FEWEST_OUTLINES:
-            rows = len(cluster(marks, lambda mark: mark.y, size))
+            under = _outlines_under(frame, near, others, size)
+            # Notes are fewer lines than their table, so these are rows and the frame has the heads.
+            if _count_lines(under, size) > _count_lines(marks, size):
+                marks += under
+            rows = _count_lines(marks, size)
             tables.append(Extent(*around([frame, *marks]).edges, max(rows, 2), True, False))
     return tables
+
+
+def _count_lines(outlines: Sequence[Box], size: float) -> int:
+    return len(cluster(outlines, lambda mark: mark.y, size))
+
+
+def _outlines_under(
+    frame: Box, outlines: Sequence[Box], others: Sequence[Box], size: float
+) -> list[Box]:
+    """The lines that follow a frame closely, as far as the next text or larger drawing."""
+    ahead = (other.y0 for other in others if other.y > frame.y1 and other.x_gap(frame) < 0)
+    foot, limit = frame.y1, min(ahead, default=inf)
+    under = []
+    for mark in sorted((m for m in outlines if frame.y1 <= m.y < limit), key=lambda m: m.y0):
+        if mark.y0 - foot > LOOSE_GAP * size:
+            break
+        under.append(mark)
+        foot = max(foot, mark.y1)
+    return under
 
 
 def _is_free(choice: Choice, taken: Sequence[Box]) -> bool:
