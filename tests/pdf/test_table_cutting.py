@@ -179,6 +179,31 @@ def test_numbers_over_each_other_in_a_box_are_rows(press):
     check(press, {8.5: ("Mass", "Rye"), 7.1: ("Water", "Oats")})
 
 
+def narrow_boxes(press, *cells):
+    """Each cell's lines are parted by spaces."""
+    pairs = zip(["Oats", "Rye", "Flax"], cells[::2], cells[1::2], strict=True)
+    rows = [[[name], mass.split(), water.split()] for name, mass, water in pairs]
+    lattice(press, [[["Crop"], ["Mass"], ["Rain"]], *rows], (150, 220, 248, 276))
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        ("0.61 25", "0.712 5", "0.62 50", "0.725 1", "0.63 75", "0.737 5"),
+        ("0.61 25", "0.71 25", "0.62 50", "0.72 51", "0.63 05", "0.7 37 5"),
+    ],
+)
+def test_a_number_wrapped_in_a_narrow_box_is_whole(press, cells):
+    narrow_boxes(press, *cells)
+    check(press, {0.6125: ("Mass", "Oats"), 0.7251: ("Rain", "Rye"), 0.7375: ("Rain", "Flax")})
+
+
+def test_a_count_under_a_result_is_not_its_last_digits(press):
+    narrow_boxes(press, "0.61 25", "0.71 25", "0.62 50", "0.72 51", "0.63 75", "0.73 75")
+    table = table_of(press)
+    assert "0.61" in table.text and "0.6125" not in table.text
+
+
 def test_a_rule_typed_as_hyphens_is_no_head(press):
     rows = "Oats | 1.5 | 2.5 | 3.5\nRye | 4.5 | 5.5 | 6.5"
     draw(

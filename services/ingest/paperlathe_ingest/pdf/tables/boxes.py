@@ -19,6 +19,7 @@ from paperlathe_ingest.pdf.tables.fragments import (
     runs_on,
 )
 from paperlathe_ingest.pdf.tables.ruling import Ruling
+from paperlathe_ingest.pdf.tables.wrapped_numbers import join_wrapped_numbers
 
 ONE_BORDER = 0.5
 """In ems: rules closer than this have no room for text between them."""
@@ -86,7 +87,7 @@ def join_boxed(words: Sequence[Fragment], ruling: Ruling) -> Row:
     borders = cluster(ruling.rules, lambda rule: rule.y, ONE_BORDER * ruling.size)
     if len(borders) <= FEWEST_RULED_ROWS:
         return list(words)
-    lines = group_words(by_baseline(words), ruling)
+    lines = group_words(by_baseline(join_wrapped_numbers(words, ruling)), ruling)
     texts = {join_across(group): group for line in lines for group in line}
     bands: dict[Band, Row] = {}
     for text in texts:

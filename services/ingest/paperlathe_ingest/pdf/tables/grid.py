@@ -31,6 +31,7 @@ from paperlathe_ingest.pdf.tables.panels import find_panels
 from paperlathe_ingest.pdf.tables.parts import Part, TextRow
 from paperlathe_ingest.pdf.tables.rows import Groups, find_rows
 from paperlathe_ingest.pdf.tables.words import LEVEL, SCRIPT_SIZE
+from paperlathe_ingest.pdf.tables.wrapped_numbers import DECIMAL
 from paperlathe_ingest.pdf.tables.wraps import Wraps
 from paperlathe_ingest.pdf.words import Vocabulary
 
@@ -157,7 +158,8 @@ class GridReader:
         printed = (glyph.text for line in cell.lines for glyph in line.glyphs)
         if Counter(filter(_is_digit, printed)) - Counter("".join(texts)):
             self.doubts.add("a digit is missing from its cell")
-        if len(texts) == 2 and BROKEN_NUMBER.fullmatch(cell.plain):
+        wrapped = len(texts) > 1 and DECIMAL.fullmatch(cell.plain)
+        if wrapped or (len(texts) == 2 and BROKEN_NUMBER.fullmatch(cell.plain)):
             return cell.plain.replace(" ", "")
         if _has_small_spread(cell):
             return "${}_{{{}}}$".format(*cell.plain.split())
