@@ -1,13 +1,14 @@
 """Finds the rules that are part of a formula, and ties its parts together."""
 
+import re
 from collections.abc import Sequence
 from itertools import product
 
 from paperlathe_ingest.pdf.geometry import Box, around, cluster, split_at_gaps
 from paperlathe_ingest.pdf.ink import AXIS, Glyph
-from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line
+from paperlathe_ingest.pdf.lines import PHRASE_GAP, WORD_SPACE, Line
 from paperlathe_ingest.pdf.maths.linear import SMALLER
-from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root
+from paperlathe_ingest.pdf.maths.stacks import is_brace_fill, meets_root, underlines
 
 UNDERLINE = 0.25
 """In ems below the baseline: an underline is higher, and a displayed fraction's bar is lower."""
@@ -60,7 +61,7 @@ def root_of(run: Line, hosts: dict[Line, Line]) -> Line:
 
 
 def claim_rule(rule: Box, close: list[Line], hosts: dict[Line, Line], inner: list[Box]) -> bool:
-    """Gives a root's bar, a fraction's bar, an overline or an underscore to its text."""
+    """Gives a root's bar, a fraction's bar, an overline, underline or underscore to its text."""
     if any(is_brace_fill(rule, run.glyphs) for run in close if run.y_gap(rule) < 1):
         return True
     for run in close:
@@ -77,7 +78,10 @@ def claim_rule(rule: Box, close: list[Line], hosts: dict[Line, Line], inner: lis
     across = [run for run in close if run.x_gap(rule) < -0.3]
     over = _next_to(rule, [run for run in across if run.y < rule.y])
     under = _next_to(rule, [run for run in across if run.y > rule.y])
-    if _is_fraction(rule, over, under, inner):
+    underlined = _underlined_run(rule, over, under)
+    # A numerator ends with its bar, and a line of text goes on.
+    in_line = underlined and not rule.spans(underlined, 1.5)
+    if not in_line and _is_fraction(rule, over, under, inner):
         parts = [run for run in over + under if rule.spans(run, 1.5)]
         if outer := next((hosts[run] for run in parts if run in hosts), None):
             outer.rules.append(rule)
@@ -87,14 +91,42 @@ def claim_rule(rule: Box, close: list[Line], hosts: dict[Line, Line], inner: lis
         root = root_of(outer, hosts)
         hosts.update({run: outer for run in parts if run not in hosts and run is not root})
         return True
+    if underlined:
+        underlined.rules.append(rule)
+        return True
     below = [r for r in under if r.y0 - rule.y < 0.4 * r.size and rule.width < 8 * r.size]
     covered = [g for run in below for g in run.glyphs if rule.x0 - 0.5 < g.x < rule.x1]
     if covered and abs(around(covered).width - rule.width) < 0.45 * covered[0].size:
-        underlined = any(0 < rule.y - r.base < UNDERLINE * r.size and r.width > 12 for r in over)
-        if not underlined:
+        of_words = any(0 < rule.y - r.base < UNDERLINE * r.size and r.width > 12 for r in over)
+        if not of_words:
             below[0].rules.append(rule)
             return True
     return False
+
+
+def _underlined_run(rule: Box, over: list[Line], under: list[Line]) -> Line | None:
+    """The run with the variable that the rule underlines."""
+    above, below = (
+        [glyph for run in side for glyph in run.glyphs if rule.x0 < glyph.x < rule.x1]
+        for side in (over, under)
+    )
+    if not above or not underlines(rule, above):
+        return None
+    # It may be the overline of the next line's letter, or the bar of a fraction.
+    if below and rule.y_gap(around(below)) < 2 * rule.y_gap(around(above)):
+        box = around(below)
+        if abs(box.x - rule.x) < CORNER and box.width < rule.width + CORNER:
+            return None
+    letter = min(above, key=lambda glyph: glyph.x0)
+    run = next(run for run in over if letter in run.glyphs)
+    return None if _is_in_word(letter, run) else run
+
+
+def _is_in_word(letter: Glyph, run: Line) -> bool:
+    """Authors underline the letters that make up an acronym."""
+    groups = split_at_gaps(run.glyphs, WORD_SPACE * run.size)
+    word = "".join(glyph.text for group in groups if letter in group for glyph in group)
+    return not letter.face.maths and re.search("[a-z]{3}", word) is not None
 
 
 def _next_to(rule: Box, runs: list[Line]) -> list[Line]:

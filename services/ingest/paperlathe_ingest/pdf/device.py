@@ -389,7 +389,7 @@ class _Device(mupdf.FzDevice2):  # type: ignore[misc]
                 glyph = _place(shape, x, y, wide, tall)
             if slanted:
                 glyph.face = glyph.face._replace(italic=True)
-            last = glyph if shape.text != "ff" else None
+            last = glyph if len(shape.text) == 1 else None
             glyph.spaced, self.spaced = self.spaced, False
             if (
                 glyph.x1 >= left

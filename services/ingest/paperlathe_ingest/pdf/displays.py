@@ -4,7 +4,13 @@ import re
 from itertools import pairwise
 
 from paperlathe_ingest.pdf.columns import Column
-from paperlathe_ingest.pdf.equations import NARRATION, PARAGRAPH_INDENT, is_aligned, read_equations
+from paperlathe_ingest.pdf.equations import (
+    NARRATION,
+    PARAGRAPH_INDENT,
+    SENTENCE_LETTERS,
+    is_aligned,
+    read_equations,
+)
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.ink import SCAN
 from paperlathe_ingest.pdf.inline import is_maths
@@ -47,6 +53,8 @@ FAR_NUMBER = 2
 MARGIN_NUMBER, PUSHED_NUMBER = 4, 0.8
 """In ems: a number that is further than the first from the margin must stand the second from its
 formula, which is more than a space."""
+CLEAR_NUMBER = 1.5
+"""In the widest spaces of its line: a number that a justified sentence ends in is closer."""
 NUMBER_DROP = 1.3
 """In ems of white: a number on a line of its own is closer than this to its display."""
 LEADER = 7
@@ -88,7 +96,7 @@ def lift_displays(lines: list[Line], column: Column, sheet: Sheet) -> list[Line 
         row.display |= numbered and below.line.y_gap(row.line) < NUMBER_DROP * typography.size
         # A display at the margin may break before its first relation.
         goes_on = below.display and below.line.glyphs[0].text in RELATIONS and not row.in_prose
-        goes_on &= not row.words or _is_bare_formula(row)
+        goes_on &= not row.words or _is_bare_formula(row) or _is_left_side(row, rows, column)
         row.display |= goes_on and below.line.y_gap(row.line) < NEXT_DISPLAY * typography.size
     _spread(rows, column, typography)
     flow: list[Line | Piece] = []
@@ -219,7 +227,7 @@ def row_of(line: Line, column: Column) -> Row:
             continue
         # At the left, `(1)` may open an item of a list, but `(4.1)` does not.
         numbers_formula = at or ("." in match[1] and body and _is_related(body))
-        pushed = at and body and gap > PUSHED_NUMBER and _defines(body)
+        pushed = at and body and gap > PUSHED_NUMBER and (_defines(body) or _is_equated(row))
         if gap > FAR_NUMBER or pushed or (numbers_formula and row.words < 0.3 * len(rest)):
             return row
     return Row(line, line, None)
@@ -250,13 +258,37 @@ def _defines(line: Line) -> bool:
     return (NAMING if line.rules else DEFINITION).match(line.plain) is not None
 
 
+def _is_name(words: str) -> bool:
+    """Whether the words may name a quantity, as they neither open a sentence nor carry one on."""
+    opens = CONNECTIVE.match(words) or NARRATION.match(words) or ITEM.match(words)
+    return not opens and (PROSE - {"of"}).isdisjoint(words.split())
+
+
+def _is_equated(row: Row) -> bool:
+    """Whether a name of any length is set equal to something, with a number well clear of both."""
+    if not (body := row.body):
+        return False
+    name, equals, _ = body.plain.partition("=")
+    clear = row.line.widest_gap > CLEAR_NUMBER * body.widest_gap and row.line.x1 > body.x1
+    return bool(equals) and clear and _is_name(name)
+
+
+def _is_left_side(row: Row, rows: list[Row], column: Column) -> bool:
+    """Whether it is a name on a line of its own, for a display that opens with its relation."""
+    line, at = row.line, rows.index(row)
+    above, below = rows[at - 1].line if at else None, rows[at + 1].line
+    alone = is_set_off(line, above, line.size) and column.right - line.x1 > SET_IN * line.size
+    leads = below.glyphs[0].text == "=" and not line.plain.endswith((":", ".", ","))
+    return alone and leads and _is_name(line.plain)
+
+
 def _is_display(row: Row, above: Line | None, column: Column, typography: Typography) -> bool:
     body, size = row.body, typography.size
     if not body:
         return row.line.x0 > column.middle
     if row.label:
         set_in = _has_maths(body) and body.x0 - column.left > size
-        return row.wordiness < 0.6 or set_in or _defines(body)
+        return row.wordiness < 0.6 or set_in or _defines(body) or _is_equated(row)
     indent, spare = body.x0 - column.left, column.right - body.x1
     if not _has_maths(body) or is_mono(body) or ITEM.match(body.plain) or body.size > 1.3 * size:
         return False
@@ -311,6 +343,14 @@ def _is_remark(line: Line, column: Column) -> bool:
     indent, spare = line.x0 - column.left, column.right - line.x1
     full = indent < PARAGRAPH_INDENT * line.size and spare < NUMBER_GAP * line.size
     return line.plain in END_OF_PROOF or (full and bool(NARRATION.match(line.plain)))
+
+
+def _opens_paragraph(row: Row, column: Column) -> bool:
+    """Whether it is a sentence that runs from a paragraph's indent to the margin."""
+    line = row.line
+    indent, spare = line.x0 - column.left, column.right - line.x1
+    full = indent < PARAGRAPH_INDENT * line.size and abs(spare) < NUMBER_GAP * line.size
+    return full and not row.label and row.words > SENTENCE_LETTERS and row.wordiness > 2 * FEW_WORDS
 
 
 def _is_dashed_item(line: Line) -> bool:
@@ -368,7 +408,7 @@ def _belongs(row: Row, display: list[Line], column: Column, size: float) -> bool
     if not row.body:
         return gap < NUMBER_DROP * size
     indent = row.line.x0 - column.left
-    if gap > 0 and _is_remark(row.line, column):
+    if (gap > 0 and _is_remark(row.line, column)) or _opens_paragraph(row, column):
         return False
     beside = all(row.line.x_gap(line) > 0 for line in display if row.line.y_gap(line) < 0)
     if gap < -0.2 * size and (indent > size or row.wordiness < FEW_WORDS or beside):

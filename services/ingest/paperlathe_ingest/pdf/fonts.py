@@ -77,6 +77,7 @@ TEX_NAMES = name_table("""
 """)
 LARGE = dict(zip("∪∩∧∨⊕⊗⊙⊎⊔", "⋃⋂⋀⋁⨁⨂⨀⨄⨆", strict=True))
 SIZED = re.compile(r"(?:[bB]igg?|text|display|wide(?:r|st)?)\d?$|(?<=tp|bt|ex)A$|(?<=hat|lde)\d$")
+LIGATURE_NAME = re.compile(r"[A-Za-z](_[A-Za-z])+|ff[il]?|f[il]|uniFB0[0-6]")
 # Word writes the Symbol font's own codes into the private use area.
 SYMBOL_CODES = dict(
     zip(
@@ -149,7 +150,7 @@ def identify(face: Face, name: str, code: int) -> tuple[str, Face]:
         return "g", face
     claimed = _from_code(face, code)
     trust_name = face.maths or claimed == UNKNOWN or face.family.startswith("cm")
-    text = (trust_name and _from_name(face, name)) or claimed
+    text = _ligature(name, claimed) or (trust_name and _from_name(face, name)) or claimed
     text = SAME.get(text, text)
     if len(text) != 1:
         return text, face
@@ -160,6 +161,14 @@ def identify(face: Face, name: str, code: int) -> tuple[str, Face]:
     if face.maths in ALPHABETS.values() and not (text.isascii() and text.isalnum()):
         face = face._replace(maths="symbols", italic=False)
     return text, face
+
+
+def _ligature(name: str, claimed: str) -> str:
+    """The letters that a ligature's name spells, if the PDF claims one of them for the whole."""
+    if not LIGATURE_NAME.fullmatch(stem := name.partition(".")[0]):
+        return ""
+    letters = unicodedata.normalize("NFKC", agl.toUnicode(stem))
+    return letters if claimed in letters else ""
 
 
 def _from_code(face: Face, code: int) -> str:

@@ -142,7 +142,7 @@ def _is_seed(atoms: list[Atom], index: int) -> bool:
     words = [a for a in atoms[max(index - 3, 0) : index + 4] if len(a.text) > 1]
     if _is_italic_letter(atom):
         joined = [a for a in neighbours if a.face.italic and a.x_gap(atom) < 0.1 * a.size]
-        abbreviated = any(a.text in ".-’" or a.text.isdigit() for a in joined)
+        abbreviated = any(a.text in (".", "-", "’") or a.text.isdigit() for a in joined)
         return not abbreviated and (atom.text not in "aAI" or not any(w.face.italic for w in words))
     return atom.face.bold and not any(word.face.bold for word in words) and len(atoms) > 2
 

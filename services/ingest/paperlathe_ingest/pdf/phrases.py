@@ -12,7 +12,7 @@ from paperlathe_ingest.pdf.geometry import Box, around, cluster, left_to_right
 from paperlathe_ingest.pdf.ink import AXIS, SCAN, Glyph, Ink
 from paperlathe_ingest.pdf.lines import PHRASE_GAP, Line, join_lines
 from paperlathe_ingest.pdf.maths.atoms import ACCENT_GAP
-from paperlathe_ingest.pdf.maths.linear import SMALLER
+from paperlathe_ingest.pdf.maths.linear import OUTSIZE_SCRIPT, SMALLER
 from paperlathe_ingest.pdf.maths.stacks import BRACE_TIPS
 from paperlathe_ingest.pdf.maths.symbols import ACCENTS, LARGE_OPERATORS
 
@@ -224,6 +224,9 @@ def _cost(run: Line, host: Line, gap: float) -> float | None:
         # TeX has only three sizes, so a script's script may be no smaller than its host.
         return 0.2
     if touches and run.plain == "′" and -0.7 < drop < 0 and run.size <= host.size:
+        return 0.2
+    outsize = len(run.glyphs) < 3 and first.face.maths and run.size < OUTSIZE_SCRIPT * host.size
+    if touches and outsize and run.size > SMALLER * host.size and -0.6 < drop < -0.25:
         return 0.2
     if run.size > 0.88 * host.size or sign.text in ACCENTS or host.size > 2.4 * run.size:
         return None

@@ -57,8 +57,6 @@ def _term_doubts(term: Term) -> Iterator[str]:
             yield "a script that is cut short"
     if term.name.startswith("\\begin"):
         yield from _grid_doubts(term)
-    elif term.name == r"\underline":
-        yield "an underline, which is more often the bar of a fraction"
     inner = [*scripts, *(term.parts if term.name in (r"\frac", r"\sqrt") else ())]
     if any(_depth(terms) for terms in inner):
         yield "a bracket whose partner is on another level"

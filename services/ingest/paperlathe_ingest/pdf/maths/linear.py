@@ -20,6 +20,8 @@ from paperlathe_ingest.pdf.maths.symbols import (
 SMALLER = 0.88
 SCRIPT = 0.78
 """As a share of the row's size: scripts are smaller, and a font that is scaled to match is not."""
+OUTSIZE_SCRIPT = 0.95
+"""As a share of the text's size: a script is smaller, even from a maths font that is scaled up."""
 OVERLAP = 0.12
 """In ems: kerning puts the middle of one glyph less far inside its neighbour."""
 SCRIPT_GAP = 0.3
@@ -83,11 +85,17 @@ def anchor_of(atoms: list[Atom]) -> Atom:
     if size < SMALLEST_TEXT or len(levels) == 1:
         anchor = large[0]
     else:
-        fullest = max(levels, key=lambda level: (len(level), max(a.size for a in level)))
+        # The signs in a script may come from a font that is scaled up, and outnumber their base.
+        levels = [level for level in levels if not _is_outsize_script(level, size)]
+        fullest = max(levels or [large], key=lambda level: (len(level), max(a.size for a in level)))
         anchor = left_to_right(fullest)[0]
     if first.floats and not _on_line(first, anchor) and first.size > anchor.size:
         return first
     return anchor
+
+
+def _is_outsize_script(level: list[Atom], size: float) -> bool:
+    return all(a.size < OUTSIZE_SCRIPT * size and a.text and not a.text.isalnum() for a in level)
 
 
 def _on_line(atom: Atom, anchor: Atom) -> bool:

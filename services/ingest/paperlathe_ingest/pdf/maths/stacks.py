@@ -17,6 +17,9 @@ SAME_WIDTH = 0.6
 """In points: bars that differ by less were meant to be as wide as each other."""
 ON_AXIS = 0.08
 """In ems: a fraction's bar is this close to the middle of the signs beside it."""
+UNDERLINE_GAP, OVERHANG = 0.26, 0.2
+"""In ems: an underline is closer to its variable than the first, and overruns it by less than the
+second."""
 TUCKED = 0.35
 """In ems: no glyph fits between two bars that are closer than this."""
 
@@ -208,12 +211,28 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
         whole.unsure |= bool(over) and _is_numerator(bar, over, under)
         whole.unsure |= any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in beside)
         swap(atoms, under, whole)
-    elif over and all(atom.face.maths for atom in over):
+    elif over and (all(atom.face.maths for atom in over) or underlines(bar, over)):
         latex = f"\\underline{{{_inner(over)}}}"
-        swap(atoms, over, combine(latex, [*over, bar], anchor_of(over)))
+        whole = combine(latex, [*over, bar], anchor_of(over))
+        # Unless its variable is on the line, it is more often a fraction that lost its denominator.
+        rest = [atom for atom in atoms if atom not in over]
+        level = any(abs(atom.base - whole.base) < ON_AXIS * whole.size for atom in rest)
+        on_axis = any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in rest)
+        whole.unsure |= on_axis or not (level and underlines(bar, over))
+        swap(atoms, over, whole)
     else:
         return False
     return True
+
+
+def underlines(bar: Box, glyphs: Sequence[Glyph]) -> bool:
+    """Whether the bar is close under one variable and its scripts, and just as wide."""
+    letter, *scripts = left_to_right(glyphs)
+    box, size = around(glyphs), letter.size
+    variable = letter.text.isalpha() and bool(letter.face.italic or letter.face.maths)
+    scripted = all(abs(script.base - letter.base) > ON_AXIS * size for script in scripts)
+    fits = abs(bar.x0 - box.x0) < OVERHANG * size / 2 and abs(bar.x1 - box.x1) < OVERHANG * size
+    return variable and scripted and fits and 0 < bar.y - box.y1 < UNDERLINE_GAP * size
 
 
 def _is_fraction(bar: Box, over: list[Atom], under: list[Atom]) -> bool:

@@ -10,10 +10,10 @@ _TOKEN = re.compile(
     r"\\begin\{array\}\{\w*\}|\\(?:begin|end)\{\w+\}|\\operatorname\*|\\[a-zA-Z]+|\\.|\S"
 )
 _IGNORED = frozenset([r"\left", r"\right", r"\,", "\\ ", r"\not"])
-_TYPEFACE = re.compile(r"\\(math[a-z]+|boldsymbol|text|operatorname\*?|wide[a-z]+|overline)$")
+_TYPEFACE = re.compile(r"\\(math[a-z]+|boldsymbol|text|operatorname\*?|wide[a-z]+|(ov|und)erline)$")
 _ARGUMENTS = {r"\frac": 2, r"\binom": 2, r"\overset": 2, r"\underset": 2} | dict.fromkeys(
     [
-        *(r"\sqrt", r"\underbrace", r"\overbrace", r"\underline"),
+        *(r"\sqrt", r"\underbrace", r"\overbrace"),
         *(r"\overrightarrow", r"\overleftarrow", r"\substack"),
     ],
     1,
