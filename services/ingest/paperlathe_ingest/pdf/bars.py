@@ -21,6 +21,8 @@ NOTE_LINE = 20
 """In ems: a full line of a footnote is wider, and no script in a denominator is."""
 DASH = 5
 """In points, as they are in any type: a broken rule's dashes and gaps are shorter than this."""
+CAPTION = re.compile(r"[A-Z][A-Za-z]{4,} ?\d+[:.]? ?[A-Z]")
+"""`Algorithm 3 Sorting` may fill the rule under it as a numerator does."""
 FEWEST_DASHES = 10
 """No formula has so many small bars so close together."""
 
@@ -172,6 +174,8 @@ def _is_fraction(rule: Box, over: list[Line], under: list[Line], inner: list[Box
         return False
     size = max(run.size for side in sides for run in side)
     if all(_is_underlined(run, rule) for run in sides[0]) or _parts_text_from_notes(*sides):
+        return False
+    if CAPTION.match(" ".join(run.plain for run in sorted(sides[0], key=lambda run: run.x0))):
         return False
     boxes = [around(side) for side in sides]
     boxes = [

@@ -14,7 +14,13 @@ from paperlathe_ingest.pdf.listings import (
     is_doubtful_algorithm,
     is_pseudocode,
 )
-from paperlathe_ingest.pdf.regions import beside, pictures, ruled_algorithm, ruled_regions
+from paperlathe_ingest.pdf.regions import (
+    beside,
+    pictures,
+    ruled_algorithm,
+    ruled_regions,
+    unruled_algorithm,
+)
 from paperlathe_ingest.pdf.sheet import Piece, Sheet
 from paperlathe_ingest.pdf.tables import lifting
 from paperlathe_ingest.pdf.tables.crowding import cut_shared_rules
@@ -26,7 +32,9 @@ def lift_floats(sheet: Sheet) -> None:
     captions = take_captions(sheet)
     waiting = []
     for caption in captions:
-        if caption.name == "Algorithm" and (box := ruled_algorithm(sheet, caption, captions)):
+        if caption.name == "Algorithm" and (
+            box := ruled_algorithm(sheet, caption, captions) or unruled_algorithm(sheet, caption)
+        ):
             _lift(sheet, "algorithm", box, caption)
         else:
             waiting.append(caption)

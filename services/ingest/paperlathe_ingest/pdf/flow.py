@@ -11,7 +11,7 @@ import pymupdf
 from paperlathe_ingest.pdf.columns import Column, in_reading_order
 from paperlathe_ingest.pdf.displays import is_set_off, lift_displays, resembles_display
 from paperlathe_ingest.pdf.floats import lift_floats
-from paperlathe_ingest.pdf.footnotes import first_footnote
+from paperlathe_ingest.pdf.footnotes import first_footnote, notes_of_tables
 from paperlathe_ingest.pdf.geometry import Box, around, split_at_gaps
 from paperlathe_ingest.pdf.gutters import (
     confine_overruns,
@@ -27,6 +27,7 @@ from paperlathe_ingest.pdf.margins import lift_margin
 from paperlathe_ingest.pdf.maths.symbols import is_cjk
 from paperlathe_ingest.pdf.omissions import lift_omitted_displays
 from paperlathe_ingest.pdf.phrases import Phrased
+from paperlathe_ingest.pdf.scripts import tie_scripts
 from paperlathe_ingest.pdf.sheet import Piece, Sheet, open_sheet
 from paperlathe_ingest.pdf.survey import Typography
 from paperlathe_ingest.pdf.text_layer import match_body_size
@@ -67,6 +68,7 @@ def read_flow(
     sheet.phrases = part_at_gutters(sheet.phrases, sheet.columns)
     if not phrased.ink.scanned:
         sheet.phrases = confine_overruns(sheet.phrases, sheet.columns, phrased.ink.glyphs)
+        sheet.phrases = tie_scripts(sheet.phrases)
     sheet.phrases = join_loose_lines(sheet.phrases, sheet.columns)
     lift_floats(sheet)
     if phrased.ink.scanned:
@@ -90,12 +92,13 @@ def read_flow(
 def _with_lines_described(
     body: Sequence[Line | Piece], column: Column, page: int, note: bool = False
 ) -> Iterator[TextLine | Piece]:
+    notes = set(notes_of_tables(body))
     for above, item, below in zip([None, *body], body, [*body[1:], None], strict=False):
         if isinstance(item, Piece):
             yield item
             continue
         set_off = is_set_off(item, above, item.size) and is_set_off(item, below, item.size)
-        line = _describe(item, column, page, note)
+        line = _describe(item, column, page, note or item in notes)
         line.like_display = resembles_display(item, column, set_off and not line.lead)
         yield line
 
@@ -141,7 +144,7 @@ def _describe(line: Line, column: Column, page: int, note: bool = False) -> Text
         page=page,
         column=column,
         base=line.base,
-        size=line.size,
+        size=line.text_size,
         family=families.most_common(1)[0][0],
         bold=sum(n for face, n in faces.items() if face.bold) > 0.85 * len(letters),
         italic=sum(n for face, n in faces.items() if face.italic) > 0.85 * len(letters),

@@ -1,10 +1,12 @@
-"""Finds where the notes at the foot of a column begin."""
+"""Finds where the notes at the foot of a column begin, and those under a table."""
 
 import re
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
 
 from paperlathe_ingest.pdf.columns import Column
 from paperlathe_ingest.pdf.lines import Line
-from paperlathe_ingest.pdf.sheet import Sheet
+from paperlathe_ingest.pdf.sheet import Piece, Sheet
 
 SMALL = 0.95
 """Type below this share of the body's size is a smaller size."""
@@ -23,6 +25,30 @@ FOOT = 0.12
 """The share of the page's height within which its foot lies."""
 IMPRINT_PAGES = 2
 """A cover sheet may come before the first page."""
+UNDER_TABLE, UNDER_NOTE = 1.5, 0.7
+"""In ems of white: the most over a table's first note, and over each further line."""
+
+
+def notes_of_tables(body: Sequence[Line | Piece]) -> Iterator[Line]:
+    """The lines of the marked notes close under a table, which may be in the type of the text."""
+    in_notes = False
+    for above, row in pairwise(body):
+        if isinstance(row, Piece):
+            in_notes = False
+            continue
+        gap = row.y_gap(above) / row.size
+        if isinstance(above, Piece):
+            in_notes = above.kind == "table" and gap < UNDER_TABLE and _is_marked(row)
+        elif in_notes:
+            wrapped = above.x1 > row.x1 - row.size and row.text_size < above.text_size / SMALL
+            in_notes = gap < UNDER_NOTE and (_is_marked(row) or wrapped)
+        if in_notes:
+            yield row
+
+
+def _is_marked(row: Line) -> bool:
+    first = row.glyphs[0]
+    return row.base - first.base > RAISED * row.size or first.text in "*∗†‡"
 
 
 def first_footnote(sheet: Sheet, rows: list[Line], column: Column, page: int) -> int:
@@ -38,8 +64,7 @@ def first_footnote(sheet: Sheet, rows: list[Line], column: Column, page: int) ->
             for rule in sheet.rules
             if above.y1 < rule.y < row.y0 and abs(rule.x0 - column.left) < size
         ]
-        first, gap = row.glyphs[0], row.y_gap(above) / size
-        marked = row.base - first.base > RAISED * row.size or first.text in "*∗†‡"
+        marked, gap = _is_marked(row), row.y_gap(above) / size
         if not large or index > large[-1]:
             set_off = above.size > SMALL * size and gap > 1 and sheet.is_body(row)
             listed = re.match(r"\[|\d+\. ", row.plain) or above.width < 0.5 * column.width

@@ -19,6 +19,10 @@ TOUCH = 0.2
 """In points: closer glyphs are in one word in any type, which spares asking for most."""
 CJK_SPACE = 0.45
 """In ems: justified Chinese is stretched between all its characters, but not this far."""
+LARGER_SIGNS = 0.8
+"""Letters are more than this share of the size of the signs in their line."""
+FEWEST_LETTERS = 3
+"""Fewer letters on a baseline do not tell the size of its type."""
 
 
 @dataclass(slots=True, eq=False)
@@ -46,6 +50,19 @@ class Line(Box):
             last = glyph
         # Letter-spaced capitals are one word.
         return text.replace(" ", "") if re.fullmatch(r"([A-Z] ){4,}[A-Z]", text) else text
+
+    @property
+    def text_size(self) -> float:
+        """The size of its letters, since Greek ones and signs may come from a larger font."""
+        sizes = [
+            glyph.size
+            for glyph in self.glyphs
+            if glyph.text.isalpha()
+            and not "Α" <= glyph.text <= "ϵ"
+            and abs(glyph.base - self.base) < NO_ROOM * self.size
+        ]
+        size = round(max(sizes), 1) if len(sizes) >= FEWEST_LETTERS else self.size
+        return size if LARGER_SIGNS * self.size < size < self.size else self.size
 
     @property
     def widest_gap(self) -> float:

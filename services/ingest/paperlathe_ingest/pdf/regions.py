@@ -1,5 +1,6 @@
 """Finds how far a float extends, from its rules, its drawings and its caption."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
@@ -17,6 +18,27 @@ SAME_END = 3
 """In points, as rules are as thick in any type: the ends of one frame's rules are this close."""
 FEWEST_CROSSING = 3
 """A drawing with so many lines of prose across it is a watermark."""
+STEP = re.compile(r"(step ?\d+|\d{1,2} ?[:.)](?!\d))|(input|output|require|ensure)s? ?:", re.I)
+STEP_GAP = 2
+"""In ems: the most white over a step of an algorithm that has no rules."""
+
+
+def unruled_algorithm(sheet: Sheet, caption: Caption) -> Box | None:
+    """Steps that are set like a list under their caption, with the lines that hang from them."""
+    size, column = sheet.typography.size, column_of(caption, sheet.columns)
+    strip = Box(column.left - size, caption.y1, column.right + size, sheet.ink.page.y1)
+    taken: list[Line] = []
+    margin, numbered = strip.x1, 0
+    for row in rows_of(phrase for phrase in sheet.phrases if strip.holds(phrase)):
+        gap, step = row.y_gap(around([caption, *taken])), STEP.match(row.plain)
+        if step and gap < STEP_GAP * size and not all(glyph.face.bold for glyph in row.glyphs):
+            margin, numbered = row.x0, numbered + bool(step[1])
+        elif row.x0 < margin + size / 2 or gap > size:
+            break
+        taken.append(row)
+    box = around([caption, *taken])
+    ruled = any(r.width > column.width / 2 and box.near(r, STEP_GAP * size) for r in sheet.rules)
+    return around(taken) if numbered > 1 and not ruled else None
 
 
 def ruled_algorithm(sheet: Sheet, caption: Caption, captions: Sequence[Caption]) -> Box | None:
