@@ -41,10 +41,10 @@ def read_markdown(text: str) -> Reading:
     if front := _FRONT_MATTER.match(text):
         blocks += _front_matter(front[1])
         text = text[front.end() :]
-    body = markdown_blocks(text, plain_headings=False)
-    if plain := all(block.kind != "heading" for block in body):
-        body = markdown_blocks(text, plain_headings=True)
-    blocks += body
+    pieces = list(_pieces(text))
+    plain = all(block.kind != "heading" for _, found in pieces for block in found)
+    for source, found in pieces:
+        blocks += [heading] if plain and (heading := plain_heading(source)) else found
     titles = [block.text for block in blocks if block.kind == "title"]
     blocks = [block for block in blocks if block.kind != "heading" or block.text not in titles]
     if plain and not titles and _opens_with_title(blocks):
@@ -52,17 +52,17 @@ def read_markdown(text: str) -> Reading:
     return Reading(organise(blocks))
 
 
-def markdown_blocks(text: str, *, plain_headings: bool) -> list[Block]:
-    """With `plain_headings`, a line such as "2. Method" is a heading."""
-    blocks, lines, tokens = [], text.split("\n"), _parser().parse(text)
+def markdown_blocks(text: str) -> list[Block]:
+    return [block for _, found in _pieces(text) for block in found]
+
+
+def _pieces(text: str) -> Iterator[tuple[str, list[Block]]]:
+    """The source of each outermost element, and its blocks."""
+    lines, tokens = text.split("\n"), _parser().parse(text)
     for at, token in enumerate(tokens):
         if token.level == 0 and token.map:
             source = "\n".join(line.rstrip() for line in lines[slice(*token.map)]).strip("\n")
-            if plain_headings and (heading := plain_heading(source)):
-                blocks.append(heading)
-            else:
-                blocks += _blocks(token, tokens[at + 1 : at + 2], source)
-    return blocks
+            yield source, list(_blocks(token, tokens[at + 1 : at + 2], source))
 
 
 def normalised(text: str) -> str:

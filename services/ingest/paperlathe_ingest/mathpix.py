@@ -75,7 +75,7 @@ def _with_panels_joined(blocks: list[Block]) -> list[Block]:
 
 
 def _prose(text: str) -> list[Block]:
-    return markdown_blocks(_OWN_PARAGRAPH.sub(r"\n\g<0>\n", text), plain_headings=False)
+    return markdown_blocks(_OWN_PARAGRAPH.sub(r"\n\g<0>\n", text))
 
 
 def _command(name: str, text: str) -> Block:
