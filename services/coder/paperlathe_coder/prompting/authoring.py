@@ -7,7 +7,7 @@ from paperlathe.document import Block, Document
 from paperlathe.model import Part, Prompt
 from paperlathe.model.fitting import Transcript
 from paperlathe.plan import CodePlan
-from paperlathe.retrieval.excerpts import crops_of
+from paperlathe.retrieval.excerpts import cited_blocks, crops_of
 from paperlathe.retrieval.figures import figures_for, method_figures
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
@@ -66,13 +66,12 @@ async def _is_read_twice(context: StepContext) -> bool:
 
 async def _plan_to_share(context: StepContext) -> CodePlan | None:
     """The job's whole plan, if every module is to see it. A step holds only a part of it."""
-    if not context.module.is_python:
+    wanted = context.job.settings.all_contracts
+    share = await context.model.cached_price_share("coder") if wanted is None else None
+    if not context.module.is_python or not (wanted or share):
         return None
     plan = await context.job.load(CodePlan, (await context.job.state()).approved_plan)
-    if (wanted := context.job.settings.all_contracts) is None:
-        share = await context.model.cached_price_share("coder")
-        wanted = share is not None and share * len(plan.modules) <= BREAK_EVEN
-    return plan if wanted else None
+    return None if share and share * len(plan.modules) > BREAK_EVEN else plan
 
 
 async def _plan_parts(context: StepContext, plan: CodePlan) -> list[Part]:
@@ -93,6 +92,6 @@ async def _plan_parts(context: StepContext, plan: CodePlan) -> list[Part]:
 
 def method_pictures(document: Document, plan: CodePlan) -> list[Block]:
     """Those that every module may see. A table or any other figure may well show results."""
-    cited = briefing.pictured_blocks(document, plan.requirements, all_crops=True)
+    cited = cited_blocks(document, plan.requirements)
     formulas = [block for block in cited if block.crop and block.kind in ("equation", "algorithm")]
     return [*formulas, *method_figures(figures_for(document, plan.requirements))]

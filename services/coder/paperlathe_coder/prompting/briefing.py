@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import lru_cache
 from pathlib import PurePosixPath
 
-from paperlathe.document import Block, Document, fenced
+from paperlathe.document import fenced
 from paperlathe.mining import Findings, Snippet
 from paperlathe.model import Part, Templates
 from paperlathe.plan import Module, Requirement
@@ -117,21 +117,15 @@ async def source_parts(
     if not requirements:
         return []
     document = await context.document()
-    pictured = pictured_blocks(document, requirements, all_crops=all_crops)
+    pictured = [
+        block
+        for block in cited_blocks(document, requirements)
+        if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
+    ]
     return [
         *passage_parts(document, requirements),
         *await crops_of(context.job, pictured, CROP),
         Part(f"# Requirements\n\n{_without_results(context, requirement_lines(requirements))}"),
-    ]
-
-
-def pictured_blocks(
-    document: Document, requirements: Sequence[Requirement], *, all_crops: bool
-) -> list[Block]:
-    return [
-        block
-        for block in cited_blocks(document, requirements)
-        if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
     ]
 
 
