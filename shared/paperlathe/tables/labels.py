@@ -107,7 +107,7 @@ def find_pairs(heads: Sequence[RawCell], body: Sequence[RawCell]) -> dict[int, i
     column of names for each of their columns."""
     texts: dict[int, list[bool]] = {}
     for cell in body:
-        if any(map(str.isalnum, cell.text)) and not MISSING.match(cell.text):
+        if _is_stated(cell.text):
             texts.setdefault(cell.column, []).append(is_result(cell.text))
     numeric = {at for at, results in texts.items() if 2 * sum(results) > len(results)}
     worded = texts.keys() - numeric

@@ -26,13 +26,13 @@ def count_settings(
     heads: Sequence[RawCell], body: Sequence[RawCell], count: int, width: int
 ) -> int:
     """How many columns name the rows, with those that say how each result was got."""
-    if not 0 < count < width or len(rows := {row for cell in body for row in cell.rows}) < 2:
+    if not 0 < count < width or (rows := count_rows(body)) < 2:
         return count
     columns = [
         [cell.text for cell in body if cell.column == at and cell.column_span == 1]
         for at in range(width)
     ]
-    stop = next((at for at in range(count, width) if not _is_chosen(columns[at], len(rows))), width)
+    stop = next((at for at in range(count, width) if not _is_chosen(columns[at], rows)), width)
     # What shares a group head with the first results is one of them.
     shared = (h.column for h in heads if count <= h.column < stop < h.columns.stop)
     stop = min(shared, default=stop)
@@ -41,7 +41,7 @@ def count_settings(
     end = _count_telling(body, count, stop)
     varied = end > count
     for at in range(end, stop):
-        if _are_ticks(columns[at]) or (varied and _is_sparse(columns[at], len(rows))):
+        if _are_ticks(columns[at]) or (varied and _is_sparse(columns[at], rows)):
             end = at + 1
         elif any(map(is_result, columns[at])):
             break

@@ -92,7 +92,8 @@ def read_equations(
         placed.append(("a glyph that is not in the LaTeX", area))
     placed += [("a word that the LaTeX breaks up", g) for g in parted(parse(whole), glyphs)]
     placed += [("a second number", row.line) for at, row in enumerate(numbers) if at not in parts]
-    loose = (r for r in close if r not in {*rules, *frames} and r.width < column.width - size)
+    used = {*rules, *frames}
+    loose = (r for r in close if r not in used and r.width < column.width - size)
     if any(abs(rule.x - area.x) < size and rule.y_gap(area) < OVERLINE * size for rule in loose):
         placed.append(("a fraction's bar that it lacks", area))
     if not numbers and LAST_NUMBER.search(whole):

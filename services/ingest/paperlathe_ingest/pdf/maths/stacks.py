@@ -209,7 +209,7 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
         whole = combine(latex, [*under, bar], anchor_of(under))
         # A bar that is close under something, or level with an equals sign, may be a fraction's.
         whole.unsure |= bool(over) and _is_numerator(bar, over, under)
-        whole.unsure |= any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in beside)
+        whole.unsure |= _is_level_with_equals(bar, beside)
         swap(atoms, under, whole)
     elif over and (all(atom.face.maths for atom in over) or underlines(bar, over)):
         latex = f"\\underline{{{_inner(over)}}}"
@@ -217,12 +217,15 @@ def _fold_bar(atoms: list[Atom], bar: Box, wider: Sequence[Box]) -> bool:
         # Unless its variable is on the line, it is more often a fraction that lost its denominator.
         rest = [atom for atom in atoms if atom not in over]
         level = any(abs(atom.base - whole.base) < ON_AXIS * whole.size for atom in rest)
-        on_axis = any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in rest)
-        whole.unsure |= on_axis or not (level and underlines(bar, over))
+        whole.unsure |= _is_level_with_equals(bar, rest) or not (level and underlines(bar, over))
         swap(atoms, over, whole)
     else:
         return False
     return True
+
+
+def _is_level_with_equals(bar: Box, atoms: list[Atom]) -> bool:
+    return any(a.text == "=" and abs(a.y - bar.y) < ON_AXIS * a.size for a in atoms)
 
 
 def underlines(bar: Box, glyphs: Sequence[Glyph]) -> bool:

@@ -121,8 +121,10 @@ def _is_walled(lines: Sequence[list[Row]], ruling: Ruling) -> bool:
 
 
 def _enclosures(texts: Row, numbers: Row, ruling: Ruling, walled: bool) -> list[Enclosure]:
+    outside = around(texts).x0 - 9
+
     def left_wall(text: Fragment) -> float:
-        return max((x for x in ruling.walls(text.base) if x < text.x), default=around(texts).x0 - 9)
+        return max((x for x in ruling.walls(text.base) if x < text.x), default=outside)
 
     boxes = (
         cluster(texts, left_wall, ONE_BORDER * ruling.size) if walled else split_at_gaps(texts, 0)
