@@ -19,13 +19,14 @@ from pathlib import Path
 from pydantic import SecretStr
 
 from paperlathe.model.choice import DEFAULTS
+from paperlathe.model.reply import CallKey
 from paperlathe.plan import CodePlan
 from paperlathe.settings import Settings
 from paperlathe_planner.schedule import code_graph
 from tests.support.model_server import Handler, ModelServer, Reply
 from tests.support.pipeline import run_job, with_model
 from tests.support.providers.claude import Claude
-from tests.support.scripted_job import REPRODUCE, file, reading
+from tests.support.scripted_job import REPRODUCE, file, reading, reply_to_batch
 
 MODULES, LINES, LINE_CHARS = 12, 150, 42
 REQUIREMENTS, REQUIREMENT_CHARS, CITED_BLOCKS = 67, 150, 2
@@ -129,37 +130,44 @@ class Script:
         return file(f"tests/test_{name}.py", text)
 
     def __call__(self, request):
-        reply = self.reply(request)
-        return Reply(reply if isinstance(reply, str) else json.dumps(reply), delay=SECONDS_TO_BEGIN)
+        return Reply(self.reply(request), delay=SECONDS_TO_BEGIN)
 
     def reply(self, request):
-        kind, _, name = request.step.partition("-")
-        if kind == "transcribe":
+        if request.step == "transcribe":
             pictures = re.findall(r"Picture (b\d+)", request.text)
             return "".join(f"### BLOCK {block}\nunreadable\n" for block in pictures)
-        if kind == "requirements":
-            return self.requirements(request.text)
-        if kind == "plan":
+        if request.step == "requirements":
+            return json.dumps(self.requirements(request.text))
+        if request.step == "plan":
             return self.plan()
+        assert not request.turn, f"{request} was not expected:\n{request.last[-2000:]}"
+        if "-batch" in request.purpose:
+            owned = {name: [f"R{n}" for n in self.owned(name)] for name in self.names}
+            return reply_to_batch(request, owned, self.reply_for_module)
+        return self.reply_for_module(request.step, request.purpose)
+
+    def reply_for_module(self, step, purpose):
+        kind, _, name = step.partition("-")
         if kind in ("write", "test"):
             return self.code(name) if kind == "write" else self.tests(name)
-        if request.purpose == "second-reading":
+        if purpose == "second-reading":
             return "".join(
                 reading(f"R{n}", "2 * x + 3", f"lines.{name}", f"some_function_{at}")
                 for at, n in enumerate(self.owned(name))
             )
-        assert request.purpose == "review", f"{request} was not expected:\n{request.last[-2000:]}"
-        return {
-            "verdicts": [{"id": f"R{n}", "reason": "", "agrees": True} for n in self.owned(name)]
-        }
+        assert purpose == "review", f"{step} was not expected to ask for {purpose}."
+        verdicts = [{"id": f"R{n}", "reason": "", "agrees": True} for n in self.owned(name)]
+        return json.dumps({"verdicts": verdicts})
 
 
 def longest_chain(state, plan):
     """Calls of one step count as following each other, and a step follows those that it needs."""
     calls = Counter(call.step for call in state.calls.values())
+    # A step's share of a batch's reply stands for the call that it waited for.
+    replies = Counter(CallKey.parse(call).step for call in state.replies)
     depth = {}
     for node in code_graph(plan):
-        depth[node.id] = calls[node.id] + max((depth[need] for need in node.needs), default=0)
+        depth[node.id] = replies[node.id] + max((depth[need] for need in node.needs), default=0)
     return calls["transcribe"] + calls["requirements"] + calls["plan"] + max(depth.values())
 
 
@@ -178,8 +186,8 @@ async def run(paper, handler, **model):
 def by_kind(requests, measure):
     totals = Counter()
     for request in requests:
-        kind = request.step.partition("-")[0]
-        totals[request.purpose if kind == "audit" else kind] += round(measure(request))
+        kind, purpose = request.step.partition("-")[0], request.purpose.partition("-batch")[0]
+        totals[purpose if kind == "audit" else kind] += round(measure(request))
     return totals
 
 

@@ -229,7 +229,7 @@ class ModelCalled(Fact):
 
 
 class ToolCalled(Fact):
-    """A call to a tool outside Paperlathe, whose result is kept like a model's reply."""
+    """A result that is kept like a model's reply: an outside tool's, or a share of a batch's."""
 
     type: Literal["tool_called"] = "tool_called"
     call: str

@@ -4,6 +4,7 @@ Module `mN` computes Equation (N), `y = (N + 1) x + 2`. The last module runs the
 """
 
 import json
+import re
 from dataclasses import dataclass, field
 
 REPRODUCE = """\
@@ -63,6 +64,23 @@ def reading(requirement, formula, module, function):
         f"def expected(x):\n    return {formula}\n\n"
         f"def actual(x):\n    from {module} import {function}\n    return {function}(x)\n```\n"
     )
+
+
+def reply_to_batch(request, owned, reply_to):
+    """Joins `reply_to(step, purpose)` for each module that the batch asks about.
+
+    `owned` has each module's requirements, by its name.
+    """
+    purpose = request.purpose.partition("-batch")[0]
+    if purpose == "write":
+        names = re.findall(r"(?m)^Write .*? of module (\w+)", request.text)
+    else:
+        task = re.split("# To read|Give your verdict on", request.text)[-1]
+        names = [name for name, ids in owned.items() if set(ids) & set(re.findall(r"R\d+", task))]
+    replies = [reply_to(f"{request.step}-{name}", purpose) for name in names]
+    if purpose == "review":
+        return json.dumps({"verdicts": [v for r in replies for v in json.loads(r)["verdicts"]]})
+    return "".join(replies)
 
 
 @dataclass
@@ -137,6 +155,9 @@ class ScriptedJob:
             given = given[min(request.turn, len(given) - 1)]
         if callable(given):
             given = given(request)
+        if given is None and "-batch" in request.purpose:
+            owned = {each["name"]: each["requirements"] for each in self.outline["modules"]}
+            return reply_to_batch(request, owned, self.correct)
         return self.correct(request.step, request.purpose) if given is None else given
 
     def correct(self, step, purpose):

@@ -1,6 +1,6 @@
 """One step's inputs, opened."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
 from paperlathe.document import Document
@@ -68,6 +68,21 @@ class StepContext:
         """Those of them whose code it may change."""
         is_free = self.start is None or self.step.kind == DIAGNOSE.name
         return [module for module in self.scope if is_free or module.edit]
+
+    def on(self, module: Module) -> "StepContext":
+        """The same step, answering for this module."""
+        return replace(self, step=self.step.model_copy(update={"subject": module.name}))
+
+    async def whole(self) -> "StepContext":
+        """A module's step as if it answered for the whole plan, and what `integrate` made of it."""
+        plan = await self.job.load(CodePlan, (await self.job.state()).approved_plan)
+        blobs = await self.integrated()
+        return replace(
+            self,
+            step=self.step.model_copy(update={"subject": ""}),
+            inputs=self.inputs.model_copy(update={"plan": plan, "files": blobs}),
+            files={path: await self.job.get(blob) for path, blob in blobs.items()},
+        )
 
     async def integrated(self) -> dict[str, str]:
         """Every module's blob as `integrate` left it. A module's step holds only those it uses."""

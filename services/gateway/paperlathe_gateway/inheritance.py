@@ -33,6 +33,8 @@ def inherit(
         if done.status == "failed" and not _mended(done.step, state)
     ]
     spoiled = {start, _failed_planning(state, records), *failed}
+    # A batch's reply is logged under the kind of its steps, and holds the same draft.
+    spoiled |= {step.partition("-")[0] for step in spoiled if step}
     replies = {
         call: reply
         for call, reply in (earlier.replies | state.replies).items()

@@ -12,9 +12,15 @@ from paperlathe.plan_checks import contract_fault
 from paperlathe.rendering.wording import plural
 from paperlathe.reproduction.briefing import runkit_contract
 from paperlathe.request import JobRequest
-from paperlathe.retrieval.excerpts import CONTEXT, passage_parts, requirement_lines, with_ids
+from paperlathe.retrieval.excerpts import (
+    CONTEXT,
+    passage_parts,
+    requirement_lines,
+    with_ids,
+)
 from paperlathe.retrieval.figures import FOR_PLANNER, figure_parts, figures_for, method_figures
 from paperlathe.retrieval.masking import text_without_results, without_results
+from paperlathe.retrieval.prefix import SharedPrefix, requirement_parts, rules_part, uses_prefix
 from paperlathe.runtime.concurrency import together
 from paperlathe.runtime.job import Job
 from paperlathe_planner.byline import front_matter
@@ -87,10 +93,11 @@ class _Planner:
         figures = figures_for(self.document, self.reader.found.requirements)
         figures += [each for each in method_figures(self.document.blocks) if each not in figures]
         extra = [*await figure_parts(self.job, figures[:FOR_PLANNER], CONTEXT), *extra]
+        prompt = await self._prompt(extra)
         try:
-            plan = await self.model.ask("planner", purpose, self._prompt(extra), self.reader.read)
+            plan = await self.model.ask("planner", purpose, prompt, self.reader.read)
         except CutOff:
-            less = self._prompt([*extra, Part(PROMPTS.render("outline_only"))])
+            less = await self._prompt([*extra, Part(PROMPTS.render("outline_only"))])
             plan = await self.model.ask("planner", f"{purpose}-short", less, self.reader.read)
         plan = await self._with_installable_dependencies(purpose, plan)
         for wave in levels(plan.modules):
@@ -116,7 +123,7 @@ class _Planner:
                 plan = await self.model.ask(
                     "planner",
                     f"{purpose}-mend-dependencies",
-                    self._prompt([Part(task)], plan),
+                    await self._prompt([Part(task)], plan),
                     self.reader.amending(plan).read,
                 )
             except BadReply:
@@ -147,19 +154,18 @@ class _Planner:
     def _system(self) -> str:
         return PROMPTS.render("plan", kind=self.request.kind, runkit=runkit_contract("<package>"))
 
-    def _prompt(self, extra: list[Part], plan: CodePlan | None = None) -> Prompt:
+    async def _prompt(self, extra: list[Part], plan: CodePlan | None = None) -> Prompt:
         found = plan or self.reader.found
         task = PROMPTS.render(
             "plan_task",
-            title=self.document.title,
             front=front_matter(self.document) if self.reader.paper else "",
-            requirements=requirement_lines(found.requirements),
-            assumptions=found.assumptions,
             open_questions=found.open_questions,
             claims=found.claims,
             instructions=self.request.options.instructions,
         )
+        parts = [Part(text_without_results(task, found.claims)), *extra]
+        if await uses_prefix(self.job, self.model, "planner"):
+            prefix = await SharedPrefix.of(self.job, self.request.kind, self.document, found)
+            return prefix.followed_by([rules_part(self._system), *parts])
         passages = passage_parts(self.document, found.requirements)
-        return Prompt(
-            self._system, [*passages, Part(text_without_results(task, found.claims)), *extra]
-        )
+        return Prompt(self._system, [*passages, *requirement_parts(found), *parts])

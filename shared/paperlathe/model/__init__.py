@@ -1,5 +1,6 @@
 """The one way to a model: fitted, budgeted, retried, and stored before use."""
 
+from paperlathe.model.batches import Batch
 from paperlathe.model.client import Model
 from paperlathe.model.conversation import Conversation, CutOff
 from paperlathe.model.fitting import TooLong
@@ -8,6 +9,7 @@ from paperlathe.model.tools import Tool
 from paperlathe.settings.model import Role
 
 __all__ = [
+    "Batch",
     "Conversation",
     "CutOff",
     "Model",

@@ -32,7 +32,7 @@ class Calls:
 
     async def is_answered(self, role: str, purpose: str) -> bool:
         """Whether the log or the recording holds the reply to the purpose's next call."""
-        key = CallKey(self.step, purpose, self._turns[purpose], self.inputs)
+        key = self._upcoming(purpose)
         state, name = await self.job.live_state(), await self.model_name(role)
         if await self._stored(key, state):
             return True
@@ -69,6 +69,13 @@ class Calls:
         elif run:
             result = Reply(text=await run())
         return await despite_cancelling(self._keep(key, tool, result)) if result else None
+
+    async def answer_next(self, purpose: str, called: str, reply: Reply) -> None:
+        """Stores the reply to the purpose's next call, which then costs nothing."""
+        await despite_cancelling(self._keep(self._upcoming(purpose), called, reply))
+
+    def _upcoming(self, purpose: str) -> CallKey:
+        return CallKey(self.step, purpose, self._turns[purpose], self.inputs)
 
     async def _keep(self, key: CallKey, tool: str, result: Reply) -> str:
         await self.job.live_state()

@@ -7,10 +7,12 @@ from typing import TypeVar, overload
 from pydantic import BaseModel
 
 from paperlathe.errors import BadReply
+from paperlathe.model.batches import Batch, take_share
 from paperlathe.model.calls import Calls
 from paperlathe.model.conversation import Conversation
+from paperlathe.model.fitting import Transcript
 from paperlathe.model.outside import outside_tools
-from paperlathe.model.parsing import parse_json
+from paperlathe.model.parsing import parse_json, schema_of
 from paperlathe.model.profile import UNKNOWN_CONTEXT, UNKNOWN_OUTPUT_TOKENS, profile_of
 from paperlathe.model.prompt import TEMPLATES, Prompt
 from paperlathe.model.recording import REPLAY
@@ -73,7 +75,7 @@ class Model:
     ) -> M:
         """A valid instance of the schema. A `BadReply` from `check` goes back to the model."""
 
-        talk = Conversation(self._calls, role, purpose, prompt, schema=schema.model_json_schema())
+        talk = Conversation(self._calls, role, purpose, prompt, schema=schema_of(schema))
 
         async def read(text: str) -> M:
             try:
@@ -98,6 +100,16 @@ class Model:
         """The role's outside tools join `tools`. Each `reply` may take `max_tool_turns`."""
         offered = tools if max_tool_turns else None
         return Conversation(self._calls, role, purpose, prompt, offered, max_tool_turns)
+
+    async def take_share(
+        self, role: str, purpose: str, batch: Batch, share_of: Callable[[str], str]
+    ) -> None:
+        """Answers the purpose's next call with this step's share of the reply to the batch.
+
+        `share_of` gives the empty string if the reply has nothing for this step.
+        """
+        if len(batch.steps) > 1 and await self.fits(role, batch.prompt):
+            await take_share(self._calls, role, purpose, batch, share_of)
 
     async def has_reply(self, role: str, purpose: str) -> bool:
         """Whether the purpose's next call was already answered, in the log or in a recording."""
@@ -128,14 +140,16 @@ class Model:
             return UNKNOWN_CONTEXT - UNKNOWN_OUTPUT_TOKENS
         return (await profile_of(self._calls.job.settings, name)).limits.window
 
-    async def cached_price_share(self, role: str) -> float | None:
-        """What cached input costs, as a share of the plain price; None if hits are not assured."""
+    async def fits(self, role: str, prompt: Prompt) -> bool:
+        """Whether the prompt can be sent with nothing dropped."""
+        return Transcript(prompt.system, prompt.parts).tokens <= await self.window(role)
+
+    async def has_cache(self, role: str) -> bool:
+        """Whether a marked prefix is sure to be read from the provider's cache."""
         name = await self._calls.model_name(role)
         if name.startswith(REPLAY):
-            return None
-        profile = await profile_of(self._calls.job.settings, name)
-        plain, cached = profile.price(1000, 0), profile.price(1000, 0, cached=1000)
-        return cached / plain if plain and cached and "cache" not in profile.lacking else None
+            return False
+        return "cache" not in (await profile_of(self._calls.job.settings, name)).lacking
 
     async def price(self, role: str, input_tokens: int, output_tokens: int) -> float | None:
         """In US dollars; None if the model's price is unknown."""

@@ -49,6 +49,10 @@ class Transcript:
         return [image for part in self.parts for image in part.images]
 
     @property
+    def is_cached_for_an_hour(self) -> bool:
+        return any(part.for_an_hour for part in self.parts)
+
+    @property
     def texts(self) -> list[str]:
         return [
             self.system,

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import json_repair
 from pydantic import BaseModel, ValidationError
+from pydantic.json_schema import GenerateJsonSchema
 
 from paperlathe.errors import BadReply
 from paperlathe.model.prompt import encodable
@@ -23,6 +24,16 @@ _FENCE = re.compile(r"^[ \t]*```", re.MULTILINE)
 SHOWN_FAULTS = 12
 SURE_OVERLAP = 24
 """Fewer repeated characters than this may be chance."""
+
+
+class _UntitledFields(GenerateJsonSchema):
+    def field_title_should_be_set(self, schema: object) -> bool:
+        return False
+
+
+def schema_of(reply: type[BaseModel]) -> dict[str, Any]:
+    """A field's title would only repeat its name, in every prompt."""
+    return reply.model_json_schema(schema_generator=_UntitledFields)
 
 
 def without_thoughts(text: str) -> str:

@@ -89,7 +89,10 @@ class Profile:
     def own_price(self) -> bool:
         return self.options.input_price is not None
 
-    def price(self, sent: int, written: int, cached: int = 0, to_cache: int = 0) -> float | None:
+    def price(
+        self, sent: int, written: int, cached: int = 0, to_cache: int = 0, for_an_hour: int = 0
+    ) -> float | None:
+        """`cached` and `to_cache` are among the tokens sent, and `for_an_hour` among the latter."""
         given = self.options
         if given.input_price is not None and given.output_price is not None:
             return (sent * given.input_price + written * given.output_price) / 1e6
@@ -97,14 +100,24 @@ class Profile:
             return 0.0
         if self.listing is None:
             return None
+        lifetimes = {
+            "ephemeral_5m_input_tokens": to_cache - for_an_hour,
+            "ephemeral_1h_input_tokens": for_an_hour,
+        }
+        usage = litellm().Usage(
+            prompt_tokens=sent,
+            completion_tokens=written,
+            cache_read_input_tokens=cached,
+            cache_creation_input_tokens=to_cache,
+            prompt_tokens_details={"cache_creation_token_details": lifetimes},
+        )
         try:
             costs = litellm().cost_per_token(
                 model=self.listing[1],
                 custom_llm_provider=self.listing[0],
                 prompt_tokens=sent,
                 completion_tokens=written,
-                cache_read_input_tokens=cached,
-                cache_creation_input_tokens=to_cache,
+                usage_object=usage,
             )
         except Exception:  # LiteLLM raises the bare class for a model that it cannot price.
             return None
@@ -117,7 +130,9 @@ class Profile:
         data = "".join([*transcript.texts, str(transcript.schema)]).encode(errors="replace")
         tokens = (len(data) + len(data.translate(None, _WORDS))) // 2
         tokens += WORST_HIDDEN_TOKENS + WORST_IMAGE_TOKENS * len(transcript.images)
-        listed = self.price(tokens, cap, to_cache=0 if "cache" in self.lacking else tokens)
+        to_cache = 0 if "cache" in self.lacking else tokens
+        for_an_hour = to_cache if transcript.is_cached_for_an_hour else 0
+        listed = self.price(tokens, cap, to_cache=to_cache, for_an_hour=for_an_hour)
         return self.price_by_reports(tokens, cap, earlier) if listed is None else listed
 
     def price_by_reports(

@@ -18,6 +18,8 @@ class Part:
     """None if the part is required. To fit the window, the highest goes first."""
     cache: bool = False
     """Ends a prefix that many calls share."""
+    for_an_hour: bool = False
+    """Keeps that prefix cached for longer, at a higher price. Such parts come before the others."""
 
 
 @dataclass(frozen=True)

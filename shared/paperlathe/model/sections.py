@@ -7,6 +7,7 @@ import re
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
+from paperlathe.document import fenced
 from paperlathe.errors import BadReply
 
 HEADING = re.compile(r"^ {0,3}(?:#{1,6}\s*\**|\*\*)([A-Za-z]+)\b[\s:*]*(.*)$")
@@ -30,6 +31,12 @@ class Section:
     @property
     def prose(self) -> str:
         return "\n".join(self.lines).strip()
+
+    @property
+    def markdown(self) -> str:
+        """Reads back as the same section, though its prose comes before all its blocks."""
+        blocks = (fenced(each.text, each.language) for each in self.fences)
+        return "\n".join(filter(None, [f"### {self.keyword} {self.subject}", self.prose, *blocks]))
 
     @property
     def code(self) -> str:

@@ -139,4 +139,7 @@ class Stream:
         details = getattr(self.usage, "prompt_tokens_details", None)
         cached = getattr(details, "cached_tokens", 0) or 0
         to_cache = getattr(self.usage, "cache_creation_input_tokens", 0) or 0
-        return Bill(sent, written, cached, self.profile.price(sent, written, cached, to_cache))
+        lifetimes = getattr(details, "cache_creation_token_details", None)
+        for_an_hour = getattr(lifetimes, "ephemeral_1h_input_tokens", 0) or 0
+        cost = self.profile.price(sent, written, cached, to_cache, for_an_hour)
+        return Bill(sent, written, cached, cost)

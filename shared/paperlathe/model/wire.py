@@ -17,8 +17,9 @@ Feature = Literal[
     "reasoning", "schema", "images", "tools", "system", "usage", "cache", "max_tokens"
 ]
 CACHE_MARK = {"cache_control": {"type": "ephemeral"}}
-MARKED_PARTS = 2
-"""Anthropic takes four marks; the system prompt and the latest message have the others."""
+HOUR_MARK = {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+MARKS = 3
+"""Anthropic takes four marks, and the latest message has one."""
 _IMAGE_TYPES = {b"\xff\xd8": "jpeg", b"GI": "gif", b"RI": "webp"}
 
 
@@ -58,7 +59,12 @@ def shared_prefixes(transcript: Transcript) -> list[Transcript]:
 
 
 def _marked(transcript: Transcript) -> list[int]:
-    return [at for at, part in enumerate(transcript.parts) if part.cache][-MARKED_PARTS:]
+    return [at for at, part in enumerate(transcript.parts) if part.cache][-MARKS:]
+
+
+def _marks_system(transcript: Transcript) -> bool:
+    """A mark for five minutes may not stand before one for an hour."""
+    return len(_marked(transcript)) < MARKS and not transcript.is_cached_for_an_hour
 
 
 def _with_schema_as(transcript: Transcript, form: SchemaForm) -> Transcript:
@@ -101,7 +107,8 @@ def request_body(transcript: Transcript, lacking: Set[Feature], reasoning_text: 
 def _messages(transcript: Transcript, cache: bool, reasoning_text: bool) -> list[Json]:
     messages = [{"role": "user", "content": _opening(transcript, cache)}]
     if transcript.system.strip():
-        messages.insert(0, {"role": "system", "content": _blocks(transcript.system, cache)})
+        system = _blocks(transcript.system, cache and _marks_system(transcript))
+        messages.insert(0, {"role": "system", "content": system})
     # Many chat templates insist that the roles alternate, and Mistral's refuses a user after a
     # tool. Claude, which is what takes cache marks, distrusts an instruction in a tool's result.
     joins = ("user",) if cache else ("user", "tool")
@@ -123,7 +130,7 @@ def _opening(transcript: Transcript, cache: bool) -> Any:
     for at, part in enumerate(transcript.parts):
         blocks += [*_blocks(part.text, False), *map(_image, part.images)]
         if cache and blocks and at in marked:
-            blocks[-1] |= CACHE_MARK
+            blocks[-1] |= HOUR_MARK if part.for_an_hour else CACHE_MARK
     return blocks or _blocks("Begin.", False)
 
 

@@ -4,7 +4,8 @@ from collections.abc import Iterable, Sequence
 
 from paperlathe.document import Block, Document
 from paperlathe.model import Part
-from paperlathe.plan import Requirement
+from paperlathe.plan import Claim, Requirement
+from paperlathe.retrieval.masking import text_without_results
 from paperlathe.retrieval.passages import Passages
 from paperlathe.runtime.job import Job
 
@@ -24,6 +25,11 @@ def requirement_lines(requirements: Iterable[Requirement]) -> str:
         + _origin(each)
         for each in requirements
     )
+
+
+def requirement_part(requirements: Iterable[Requirement], hidden: Iterable[Claim]) -> Part:
+    lines = text_without_results(requirement_lines(requirements), hidden)
+    return Part(f"# Requirements\n\n{lines}")
 
 
 def _origin(requirement: Requirement) -> str:

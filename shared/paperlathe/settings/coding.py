@@ -13,9 +13,12 @@ class CodingSettings(Section):
     docstring_chars: int = Field(5000, ge=0)
     """Characters of its dependencies' docstrings that a module's writer sees, the most relevant
     first. Signatures are always shown. More costs more input, and leaves less to be guessed."""
-    all_contracts: bool | None = None
-    """Whether every writer and tester sees all contracts and assumptions, unabridged, in one
-    prefix that the provider can cache. By default they do where that costs less."""
+    shared_prefix: bool | None = None
+    """Whether a job's prompts all begin with the same passages and requirements, for the provider
+    to cache, and its writers and testers see every contract unabridged. By default on Claude."""
+    batch_modules: bool = True
+    """With a shared prefix, write, test and review several modules in one call. That costs less,
+    and takes longer."""
     repair_rounds: int = Field(6, ge=0)
     """Attempts at one repair. It stops sooner after two in a row that gain nothing."""
     review_code: bool = True

@@ -8,7 +8,7 @@ import hashlib
 import json
 
 from tests.support.model_server import Handler, Reply, Request
-from tests.support.providers.claude_cache import PromptCache
+from tests.support.providers.claude_cache import PromptCache, lifetimes_of_marks
 
 FIELDS = {"model", "messages", "system", "tools", "tool_choice", "max_tokens", "stream"}
 FIELDS |= {"thinking", "output_config", "output_format", "metadata"}
@@ -44,6 +44,8 @@ def faults(body):
         yield f"max_tokens: {body['max_tokens']} > 128000, which is the maximum allowed"
     if json.dumps(body).count('"cache_control": ') > 4:
         yield "A maximum of 4 blocks with cache_control may be provided."
+    if (lifetimes := lifetimes_of_marks(body)) != sorted(lifetimes, reverse=True):
+        yield "A ttl='1h' cache_control block must not come after a ttl='5m' cache_control block."
     if body["messages"][-1]["role"] != "user":
         yield "This model does not support assistant message prefill."
     asked = []
@@ -116,6 +118,7 @@ class Claude(Handler):
         self.server.cache.begin(request.charge)
         self._begin(200, "text/event-stream")
         usage = request.charge.usage | {"output_tokens": 1}
+        usage["cache_creation"] = request.charge.cache_creation
         self._event("message_start", message={"id": "msg_1", "role": "assistant", "usage": usage})
         for _ in range(reply.pings):
             self._event("ping")

@@ -10,9 +10,9 @@ import pymupdf
 
 from paperlathe.model.prompt import estimate_tokens
 
-WRITE_PRICE, READ_PRICE = 1.25, 0.05
+WRITE_PRICE, HOUR_WRITE_PRICE, READ_PRICE = 1.25, 2.0, 0.05
 """The default model's, as shares of the plain price. Older models read at 0.1."""
-LIFETIME_SECONDS = 300
+LIFETIMES = {"5m": 300, "1h": 3600}
 MINIMUM_TOKENS = 512
 """The default model's. A mark on a shorter prefix does nothing."""
 LOOKBACK_BLOCKS = 20
@@ -23,7 +23,8 @@ PIXELS_A_TOKEN, LARGEST_IMAGE_TOKENS = 750, 1600
 class Prefix:
     digest: str
     tokens: int
-    is_marked: bool
+    ttl: str | None
+    """That of its mark, if it has one."""
 
 
 @dataclass(frozen=True)
@@ -31,13 +32,24 @@ class Charge:
     plain: int
     written: int
     read: int
-    entries: tuple[str, ...]
-    """What the cache holds afresh once the response begins."""
+    for_an_hour: int
+    """Of the tokens written."""
+    entries: dict[str, int]
+    """What the cache holds afresh once the response begins, and for how many seconds."""
 
     @property
     def cost(self):
         """In tokens at the plain price."""
-        return self.plain + WRITE_PRICE * self.written + READ_PRICE * self.read
+        written = WRITE_PRICE * (self.written - self.for_an_hour)
+        written += HOUR_WRITE_PRICE * self.for_an_hour
+        return self.plain + written + READ_PRICE * self.read
+
+    @property
+    def cache_creation(self):
+        return {
+            "ephemeral_5m_input_tokens": self.written - self.for_an_hour,
+            "ephemeral_1h_input_tokens": self.for_an_hour,
+        }
 
     @property
     def usage(self):
@@ -50,20 +62,23 @@ class Charge:
 
 class PromptCache:
     def __init__(self, clock=time.monotonic):
-        self._clock, self._expiry = clock, {}
+        self._clock, self._expiry, self._lifetimes = clock, {}, {}
 
     def charge(self, body):
         prefixes, now = list(_prefixes(body)), self._clock()
-        marks = [at for at, p in enumerate(prefixes) if p.is_marked and p.tokens >= MINIMUM_TOKENS]
+        marks = [at for at, p in enumerate(prefixes) if p.ttl and p.tokens >= MINIMUM_TOKENS]
         sought = [p for at in marks for p in prefixes[: at + 1][-LOOKBACK_BLOCKS:]]
         found = [p for p in sought if self._expiry.get(p.digest, now) > now]
         read = max((p.tokens for p in found), default=0)
         cached = prefixes[marks[-1]].tokens if marks else 0
-        entries = tuple(p.digest for p in (*found, *(prefixes[at] for at in marks)))
-        return Charge(prefixes[-1].tokens - cached, cached - read, read, entries)
+        hour = max([read, *(prefixes[at].tokens for at in marks if prefixes[at].ttl == "1h")])
+        entries = {prefixes[at].digest: LIFETIMES[prefixes[at].ttl] for at in marks}
+        entries |= {p.digest: self._lifetimes[p.digest] for p in found}
+        return Charge(prefixes[-1].tokens - cached, cached - read, read, hour - read, entries)
 
     def begin(self, charge):
-        self._expiry.update(dict.fromkeys(charge.entries, self._clock() + LIFETIME_SECONDS))
+        self._lifetimes |= charge.entries
+        self._expiry |= {entry: self._clock() + life for entry, life in charge.entries.items()}
 
 
 def _prefixes(body):
@@ -84,8 +99,13 @@ def _prefixes(body):
             plain = _unmarked(block) | ({"content": inner} if inner else {})
             digest.update(json.dumps(plain, sort_keys=True).encode())
             tokens += sum(map(_tokens, inner or [plain]))
-            is_marked = any("cache_control" in b for b in (block, *_listed(block.get("content"))))
-            yield Prefix(digest.hexdigest(), tokens, is_marked)
+            marks = (b.get("cache_control") for b in (block, *_listed(block.get("content"))))
+            ttl = next((mark.get("ttl", "5m") for mark in marks if mark), None)
+            yield Prefix(digest.hexdigest(), tokens, ttl)
+
+
+def lifetimes_of_marks(body):
+    return [LIFETIMES[prefix.ttl] for prefix in _prefixes(body) if prefix.ttl]
 
 
 def _listed(content):

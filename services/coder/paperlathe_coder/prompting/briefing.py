@@ -10,8 +10,8 @@ from pathlib import PurePosixPath
 from paperlathe.document import fenced
 from paperlathe.mining import Findings, Snippet
 from paperlathe.model import Part, Templates
-from paperlathe.plan import Module, Requirement
-from paperlathe.retrieval.excerpts import cited_blocks, crops_of, passage_parts, requirement_lines
+from paperlathe.plan import Claim, Module, Requirement
+from paperlathe.retrieval.excerpts import cited_blocks, crops_of, passage_parts, requirement_part
 from paperlathe.retrieval.figures import FOR_WRITER, figure_parts, figures_for
 from paperlathe.retrieval.masking import text_without_results
 from paperlathe.retrieval.snippets import SnippetIndex
@@ -53,7 +53,7 @@ def project_parts(context: StepContext, modules: Sequence[Module] = ()) -> list[
     assumptions = most_relevant(
         plan.assumptions, " ".join(subject), ASSUMPTION_CHARS * len(modules)
     )
-    return [replace(project_part(context), cache=True), *assumption_parts(context, assumptions)]
+    return [replace(project_part(context), cache=True), *_assumption_parts(context, assumptions)]
 
 
 def project_part(context: StepContext) -> Part:
@@ -61,13 +61,14 @@ def project_part(context: StepContext) -> Part:
     return Part(PROMPTS.render("project", project=project, instructions=instructions))
 
 
-def assumption_parts(context: StepContext, assumptions: Sequence[str]) -> list[Part]:
+def _assumption_parts(context: StepContext, assumptions: Sequence[str]) -> list[Part]:
     listing = "".join(f"\n- {each}" for each in assumptions)
-    return [Part(f"Assumptions:{_without_results(context, listing)}")] if listing else []
+    shown = text_without_results(listing, _hidden(context))
+    return [Part(f"Assumptions:{shown}")] if listing else []
 
 
-def _without_results(context: StepContext, text: str) -> str:
-    return text_without_results(text, context.plan.claims) if context.plan.experiments else text
+def _hidden(context: StepContext) -> list[Claim]:
+    return context.plan.claims if context.plan.experiments else []
 
 
 def contract_part(module: Module, files: Files, drop: int | None = None) -> Part:
@@ -116,17 +117,23 @@ async def source_parts(
     """The requirements, with the document's own words for them."""
     if not requirements:
         return []
-    document = await context.document()
+    return [
+        *passage_parts(await context.document(), requirements),
+        *await crop_parts(context, requirements, all_crops=all_crops),
+        requirement_part(requirements, _hidden(context)),
+    ]
+
+
+async def crop_parts(
+    context: StepContext, requirements: Sequence[Requirement], *, all_crops: bool = True
+) -> list[Part]:
+    """Pictures of the cited blocks that are doubtful, and with `all_crops` of each formula."""
     pictured = [
         block
-        for block in cited_blocks(document, requirements)
+        for block in cited_blocks(await context.document(), requirements)
         if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
     ]
-    return [
-        *passage_parts(document, requirements),
-        *await crops_of(context.job, pictured, CROP),
-        Part(f"# Requirements\n\n{_without_results(context, requirement_lines(requirements))}"),
-    ]
+    return await crops_of(context.job, pictured, CROP)
 
 
 async def diagram_parts(context: StepContext, requirements: Sequence[Requirement]) -> list[Part]:

@@ -25,6 +25,12 @@ def whole_files(reply: str, paths: Sequence[str]) -> dict[str, bytes]:
     return files
 
 
+def files_under_headings(reply: str, paths: Sequence[str]) -> str:
+    """The part of a reply for several modules that holds these files."""
+    sections = split_sections(reply, ["FILE"])
+    return "\n\n".join(each.markdown for each in sections if each.fences and path_in(each, paths))
+
+
 def path_in(section: Section, paths: Sequence[str]) -> str | None:
     """The one of `paths` that the section's heading names, perhaps without its folders."""
     name = section.subject.partition("::")[0].removeprefix("./")

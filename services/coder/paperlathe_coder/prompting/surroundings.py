@@ -26,16 +26,17 @@ def surrounding_parts(
     context: StepContext, files: Files, requirements: Sequence[Requirement]
 ) -> list[Part]:
     """The code of other modules that the marked code uses, and the contracts of both."""
-    module = context.module
-    if not module.is_python:
-        return [contract_part(module, files, NEIGHBOUR)]
+    own = {module.path for module in context.scope}
+    prose = [contract_part(m, files, NEIGHBOUR) for m in context.scope if not m.is_python]
+    if len(prose) == len(own):
+        return prose
     package, marks = Package(files), find_marks(files)
     used = package.used_by(package.holding(m for r in requirements for m in marks.get(r.id, [])))
-    helpers = _within((each for each in used if each.source.path != module.path), HELPER_CHARS)
+    helpers = _within((each for each in used if each.source.path not in own), HELPER_CHARS)
     shown = {
         (each.source.path, each.name): each
         for each in used
-        if each.source.path == module.path or each in helpers
+        if each.source.path in own or each in helpers
     }
     contracts = [
         promised
@@ -45,6 +46,7 @@ def surrounding_parts(
     ]
     promises = {each: _promise(each, shown[each.source.path, each.name]) for each in contracts}
     return [
+        *prose,
         *_listed("Contracts of the marked code and what it uses, in", promises, NEIGHBOUR),
         *_listed("Helpers that the marked code uses, from", {h: h.text for h in helpers}, FILE),
     ]

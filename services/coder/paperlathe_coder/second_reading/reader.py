@@ -3,27 +3,29 @@
 import re
 from collections.abc import Collection, Sequence
 
-from paperlathe.document import Document, fenced
+from paperlathe.document import Document
 from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
 from paperlathe.formats import digest_of
-from paperlathe.model import Part, Prompt
-from paperlathe.model.sections import split_sections
-from paperlathe.plan import Requirement
-from paperlathe.retrieval.excerpts import CITED, CONTEXT, cited_blocks, crops_of, with_ids
+from paperlathe.model.sections import Section, split_sections
+from paperlathe.plan import Module, Requirement
+from paperlathe.retrieval.excerpts import cited_blocks
 from paperlathe.text import shorten
 from paperlathe_coder.context import StepContext
-from paperlathe_coder.prompting import briefing
-from paperlathe_coder.python.definitions import Package
+from paperlathe_coder.prompting.batching import batch_of, batch_with, may_batch
 from paperlathe_coder.python.marks import Mark, find_marks
 from paperlathe_coder.python.scaffold import runnable
-from paperlathe_coder.python.signatures import bare_signatures
 from paperlathe_coder.python.source import Files
 from paperlathe_coder.second_reading.comparison import Comparison, compare, statement_marks
-from paperlathe_coder.second_reading.passages import FORMULAS, paper_blocks
+from paperlathe_coder.second_reading.passages import FORMULAS
+from paperlathe_coder.second_reading.prompt import batch_prompt, module_prompt
 from paperlathe_coder.second_reading.results import Reading
 
 MAY_HOLD_FORMULAS = ("architecture", "metric", "baseline", "data")
 """Kinds that are read again if they cite an equation or an algorithm."""
+PURPOSE = "second-reading"
+KEYWORDS = ("HELPERS", "READING")
+BATCH_FORMULAS = 40
+"""A reading has about 1,500 characters, so those of a batch fit in one reply."""
 
 
 async def read_again(
@@ -33,13 +35,8 @@ async def read_again(
 
     The requirements in `known` already have one.
     """
-    document, located = await context.document(), find_marks(files)
-    marks = {
-        each.id: found
-        for each in context.plan.requirements
-        if each.id not in known and _is_formula(document, each)
-        if (found := statement_marks(located.get(each.id, [])))
-    }
+    document = await context.document()
+    marks = _formula_marks(document, files, context.plan.requirements, known)
     requirements = [each for each in context.plan.requirements if each.id in marks]
     if not (context.job.settings.second_reading and requirements):
         return {}, False
@@ -62,10 +59,11 @@ async def read_again(
         if listing := "".join(f"- {id}: {why}\n" for id, why in faults.items() if why):
             raise BadReply(f"{listing}Send only these readings again, whole.")
 
-    prompt = await _prompt(context, document, files, requirements, marks)
+    await _read_in_batch(context, list(marks))
+    prompt = await module_prompt(context, files, requirements, marks)
     why, starved = "The model gave none.", False
     try:
-        await context.model.ask("second_reader", "second-reading", prompt, parse, tries=2)
+        await context.model.ask("second_reader", PURPOSE, prompt, parse, tries=2)
     except BadReply:
         pass
     except NotRecorded:
@@ -82,6 +80,21 @@ def code_digest(context: StepContext, files: Files, requirement: str) -> str:
     return digest_of(repr([(path, digest_of(files.get(path, b""))) for path in paths]).encode())
 
 
+def _formula_marks(
+    document: Document,
+    files: Files,
+    requirements: Sequence[Requirement],
+    known: Collection[str] = (),
+) -> dict[str, list[Mark]]:
+    located = find_marks(files)
+    return {
+        each.id: found
+        for each in requirements
+        if each.id not in known and _is_formula(document, each)
+        if (found := statement_marks(located.get(each.id, [])))
+    }
+
+
 def _is_formula(document: Document, requirement: Requirement) -> bool:
     if requirement.requested:
         return False
@@ -93,19 +106,23 @@ def _parsed(
     reply: str, ids: list[str], helpers: list[str]
 ) -> tuple[dict[str, str], dict[str, Reading]]:
     """The sources, and those that the reader declined. `helpers` gathers the shared code."""
-    sections = split_sections(reply, ["HELPERS", "READING"])
+    sections = split_sections(reply, KEYWORDS)
     helpers += [
         f"{each.code}\n\n" for each in sections if each.keyword == "HELPERS" and each.fences
     ]
     sources, declined = {}, {}
     for section in (each for each in sections if each.keyword == "READING"):
-        for id in (word for word in re.findall(r"[\w-]+", section.subject) if word in ids):
+        for id in _named(section, ids):
             if section.fences:
                 sources[id] = "".join(helpers) + section.code
             else:
                 reason = shorten(" ".join(section.prose.split()), 400)
                 declined[id] = Reading.lacking(f"The reader declined: {reason}")
     return sources, declined
+
+
+def _named(section: Section, ids: list[str]) -> list[str]:
+    return [word for word in re.findall(r"[\w-]+", section.subject) if word in ids]
 
 
 def _replaces(new: Reading, old: Reading | None) -> bool:
@@ -127,30 +144,25 @@ def _complaint(reading: Reading | None) -> str:
     return found.fault
 
 
-async def _prompt(
-    context: StepContext,
-    document: Document,
-    files: Files,
-    requirements: Sequence[Requirement],
-    marks: dict[str, list[Mark]],
-) -> Prompt:
-    near, far = paper_blocks(document, requirements)
-    cited = cited_blocks(document, requirements)
-    signatures = bare_signatures(Package(files), [m for each in marks.values() for m in each])
-    task = briefing.PROMPTS.render(
-        "second_reading_task",
-        requirements=requirements,
-        formulas={block.text for block in cited if block.kind in FORMULAS},
-        symbols={id: dict.fromkeys(m.location.symbol for m in each) for id, each in marks.items()},
-        signatures={name: fenced(text, "python") for name, text in signatures.items()},
-    )
-    pictured = [block for block in cited if block.kind in FORMULAS or block.doubtful]
-    return Prompt(
-        briefing.system(context, "second_reading"),
-        [
-            *(Part(with_ids([b]).rstrip(), drop=CITED if b in cited else CONTEXT) for b in near),
-            *([Part(f"# From elsewhere in it\n\n{with_ids(far)}", drop=CONTEXT)] if far else []),
-            *await crops_of(context.job, pictured, briefing.CROP),
-            Part(task),
-        ],
-    )
+async def _read_in_batch(context: StepContext, ids: list[str]) -> None:
+    """Has the first reply written together with those for the module's neighbours in the plan."""
+    if not await may_batch(context, "second_reader", PURPOSE):
+        return
+    whole, document = await context.whole(), await context.document()
+    marks = _formula_marks(document, whole.files, whole.plan.requirements)
+
+    def formulas(module: Module) -> int:
+        return len(marks.keys() & module.requirements)
+
+    modules = list(filter(formulas, whole.plan.modules))
+    number, members = batch_with(context.module, modules, formulas, BATCH_FORMULAS)
+    asked = [each for each in whole.plan.requirements_of(*members) if each.id in marks]
+
+    def share_of(reply: str) -> str:
+        sections = split_sections(reply, KEYWORDS)
+        own = [each for each in sections if each.keyword == "READING" and _named(each, ids)]
+        helpers = [each for each in sections if each.keyword == "HELPERS" and own]
+        return "\n\n".join(each.markdown for each in [*helpers, *own])
+
+    batch = batch_of(whole, number, members, await batch_prompt(whole, asked, marks))
+    await context.model.take_share("second_reader", PURPOSE, batch, share_of)

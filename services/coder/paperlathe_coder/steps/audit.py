@@ -14,7 +14,7 @@ from paperlathe.steps import AUDIT, CHECK
 from paperlathe.syntax import parse_python
 from paperlathe_coder.checks.diagnose import diagnose, tests_of
 from paperlathe_coder.checks.inspection import faults_in_tests, requirements_named, unreadable
-from paperlathe_coder.checks.review import review
+from paperlathe_coder.checks.review import review, review_in_batch
 from paperlathe_coder.context import StepContext, text_of
 from paperlathe_coder.evidence import Files, Harness, Observed, Trials, judge, mutants_of
 from paperlathe_coder.prompting import briefing
@@ -134,6 +134,7 @@ async def _review(context: StepContext, repair: Repair) -> tuple[dict[str, str],
     objections: dict[str, str] = {}
     if not context.job.settings.review_code:
         return objections, None
+    await review_in_batch(context, "review")
     try:
         objections = await review(context, "review", repair.best.files, context.plan.requirements)
         if objections and context.job.settings.repair_rounds:

@@ -1,6 +1,6 @@
 """Looks into experiments that crashed or missed the paper, and mends a bug or picks a reading."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from paperlathe.errors import BadReply, InputError, ModelUnusable, NoModel, NotRecorded
 from paperlathe.events import StepDone
@@ -133,10 +133,7 @@ class _Inquiry:
         for module in context.plan.modules:
             changed = any(files.get(path) != context.files.get(path) for path in module.files)
             if changed and module.requirements and context.job.settings.review_code:
-                own = replace(
-                    context, step=context.step.model_copy(update={"subject": module.name})
-                )
-                requirements = context.plan.requirements_of(module)
+                own, requirements = context.on(module), context.plan.requirements_of(module)
                 objections |= await review(own, f"review-{module.name}", files, requirements)
         return Checked(diagnosis=checks, objections=objections)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 
 from paperlathe.errors import BadReply
 from paperlathe.events import StepDone, StepStatus
-from paperlathe.model import Part, Prompt
+from paperlathe.model import Part
 from paperlathe.runtime.step_handlers import handles
 from paperlathe.steps import TEST, WRITE
 from paperlathe.syntax import parse_python
@@ -22,7 +22,12 @@ from paperlathe_coder.checks.scenarios import SCENARIOS
 from paperlathe_coder.context import StepContext, text_of
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.prompting import briefing
-from paperlathe_coder.prompting.authoring import authoring_prompt
+from paperlathe_coder.prompting.authoring import (
+    Assign,
+    Assignment,
+    authoring_prompt,
+    draft_in_batch,
+)
 from paperlathe_coder.prompting.briefing import PROMPTS
 from paperlathe_coder.prompting.drafts import ask_for_files
 from paperlathe_coder.prompting.edits import whole_files
@@ -32,17 +37,21 @@ from paperlathe_coder.prompting.edits import whole_files
 async def write_code(context: StepContext) -> StepDone:
     if context.start:
         return await edit_code(context)
-    module, requirements = context.module, context.plan.requirements
-    own = [*await briefing.snippet_parts(context, requirements), *_quick_run_parts(context)]
-    task = PROMPTS.render("write_task", module=module, importable=_importable(context))
-    prompt = await authoring_prompt(context, "write", own, task)
+    module = context.module
 
     def faults(files: Files) -> list[str]:
         return [fault.message for fault in code_faults(context.plan, module, files)]
 
-    files, status = await _ask(context, "coder", prompt, module.files, faults)
+    files, status = await _ask(context, "coder", _code_assignment, module.files, faults)
     lines = sum(data.count(b"\n") for data in files.values())
     return await context.done(f"{module.path}, {lines} lines", files, None, status)
+
+
+async def _code_assignment(context: StepContext) -> Assignment:
+    module = context.module
+    snippets = await briefing.snippet_parts(context, context.plan.requirements_of(module))
+    task = PROMPTS.render("write_task", module=module, importable=_importable(context))
+    return Assignment("write", [*snippets, *_quick_run_parts(context)], task)
 
 
 def _importable(context: StepContext) -> list[str]:
@@ -64,12 +73,6 @@ async def write_tests(context: StepContext) -> StepDone:
     module, path = context.module, context.module.test_path
     if path in context.files:
         return await edit_tests(context)
-    schema = json.dumps(SCENARIOS.json_schema())
-    task = PROMPTS.render(
-        "test_task", module=module, schema=schema, importable=_importable(context)
-    )
-    template = "test" if module.is_python else "scenarios"
-    prompt = await authoring_prompt(context, template, example_parts(context), task)
 
     def faults(files: Files) -> list[str]:
         if why := unreadable(files, path):
@@ -84,19 +87,29 @@ async def write_tests(context: StepContext) -> StepDone:
             f"No test is marked with {r}." for r in module.requirements if r not in named
         ]
 
-    files, status = await _ask(context, "tester", prompt, [path], faults)
+    files, status = await _ask(context, "tester", _test_assignment, [path], faults)
     return await context.done(path, files, None, status)
+
+
+async def _test_assignment(context: StepContext) -> Assignment:
+    module, schema = context.module, json.dumps(SCENARIOS.json_schema())
+    task = PROMPTS.render(
+        "test_task", module=module, schema=schema, importable=_importable(context)
+    )
+    return Assignment("test" if module.is_python else "scenarios", example_parts(context), task)
 
 
 async def _ask(
     context: StepContext,
     role: str,
-    prompt: Prompt,
+    assign: Assign,
     paths: Sequence[str],
     faults: Callable[[Files], list[str]],
 ) -> tuple[Files, StepStatus]:
     def read(reply: str, earlier: Files) -> Files:
         return {**earlier, **whole_files(reply, paths)}
 
+    await draft_in_batch(context, role, assign, paths)
+    prompt = await authoring_prompt(context, role, assign)
     again = "Send each file that has a fault again, whole."
     return await ask_for_files(context, role, prompt, read, faults, again)
