@@ -3,16 +3,24 @@
 import pytest
 
 from paperlathe.document import Block, Document
+from paperlathe.events import Submitted
 from paperlathe.model import Model
 from paperlathe.model.choice import DEFAULTS
 from paperlathe.model.profile import litellm
 from paperlathe.plan import Passage, Requirement
-from paperlathe_coder.prompting.authoring import method_pictures
+from paperlathe.request import JobRequest
+from paperlathe.retrieval.prefix import SharedPrefix
+from paperlathe.runtime.backends import open_backends
 from tests.support import results
 from tests.support.model_server import ModelServer, Reply
-from tests.support.pipeline import running, submit, until, with_model
+from tests.support.pipeline import run_job, running, submit, until, with_model
 from tests.support.providers.claude import Claude
-from tests.support.providers.claude_cache import READ_PRICE, WRITE_PRICE, PromptCache
+from tests.support.providers.claude_cache import (
+    HOUR_WRITE_PRICE,
+    READ_PRICE,
+    WRITE_PRICE,
+    PromptCache,
+)
 from tests.support.scripted_job import ScriptedJob
 
 CLAUDE = DEFAULTS["ANTHROPIC_API_KEY"]
@@ -42,6 +50,17 @@ def test_an_entry_lasts_five_minutes_from_when_a_response_last_began():
     assert costs == [1350, 150, 150, 1350]
 
 
+def test_an_entry_for_an_hour_costs_double_and_outlasts_what_follows_it():
+    now = 0
+    cache, hour = PromptCache(lambda: now), {"cache_control": {"type": "ephemeral", "ttl": "1h"}}
+    costs = []
+    for seconds in (0, 299, 3599, 3601):
+        now += seconds
+        cache.begin(charge := cache.charge(body(text("a", 1000) | hour, text("b", 100, True))))
+        costs.append(charge.cost)
+    assert costs == [2125, 55, 175, 2125]
+
+
 @pytest.mark.parametrize(
     ("second", "plain", "written", "read"),
     [
@@ -66,7 +85,14 @@ class WordyJob(ScriptedJob):
 
     @property
     def outline(self):
-        return super().outline | {"conventions": "Lines are straight. " * 120}
+        return super().outline | {
+            "conventions": "Lines are straight. " * 120,
+            "assumptions": ["No."],
+        }
+
+    @property
+    def paper(self):
+        return super().paper.replace("Line 1 is", "Lines have a slope. " * 120 + "Line 1 is")
 
     @property
     def contracts(self):
@@ -76,7 +102,7 @@ class WordyJob(ScriptedJob):
 
 async def first_drafts(settings, monkeypatch, **options):
     """The requests of each module's writer and tester, by step."""
-    job = WordyJob()
+    job, options = WordyJob(), options | {"batch_modules": False}
     monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
 
     def script(request):
@@ -90,7 +116,7 @@ async def first_drafts(settings, monkeypatch, **options):
     return {each.step: each for each in server.requests if each.purpose == "write"}
 
 
-async def test_where_cached_input_is_cheap_all_contracts_are_written_once_and_read_by_all(
+async def test_without_batches_all_contracts_are_written_once_and_read_by_all(
     settings, monkeypatch
 ):
     asked = await first_drafts(settings, monkeypatch)
@@ -98,14 +124,43 @@ async def test_where_cached_input_is_cheap_all_contracts_are_written_once_and_re
         assert "Gives the height." in request.text
         assert "# Contract of module reproduce" in request.text
     first, *later = (each.charge for each in asked.values())
-    assert first.read == 0
-    assert all(each.read > 0.8 * first.written > 5 * each.plain for each in later)
-    assert asked["write-m1"].text.rstrip().endswith("by their full names: none.")
-    assert asked["test-reproduce"].text.rstrip().endswith("import besides only: m1.")
+    assert all(each.read == first.read + first.written > 5 * each.plain for each in later)
+    assert "by their full names: none." in asked["write-m1"].text
+    assert "import besides only: m1." in asked["test-reproduce"].text
+
+
+async def test_the_passages_are_paid_for_once_though_each_stage_outlasts_five_minutes(
+    settings, monkeypatch
+):
+    job, now = WordyJob(modules=3), 0
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
+
+    def script(request):
+        nonlocal now
+        now += 600
+        return job(request)
+
+    with ModelServer(script, handler=Claude) as server:
+        server.cache = PromptCache(lambda: now)
+        claude = with_model(settings, server, model=CLAUDE, mutants=1, wider_mutants=0)
+        result = await run_job(claude, job.paper)
+    assert (server.refused, result.statuses["R1"]) == ([], "verified")
+    _, plan, *later = server.requests
+    assert len(later) == 4
+    reader = next(each for each in later if "second-reading" in each.purpose)
+    later.remove(reader)
+    assert plan.charge.written == plan.charge.for_an_hour > reader.charge.read > 512
+    assert all(each.charge.read >= plan.charge.written for each in later)
+    # Only the assumption that the plan added is new.
+    assert 0 < sum(each.charge.for_an_hour for each in later) < 10
+    listed = litellm().model_cost[CLAUDE.partition("/")[2]]
+    billed = sum(each.charge.cost for each in server.requests) * listed["input_cost_per_token"]
+    billed += result.state.usage.output_tokens * listed["output_cost_per_token"]
+    assert result.state.usage.cost == pytest.approx(billed, abs=1e-6)
 
 
 async def test_else_a_module_s_own_material_is_cached_once(settings, monkeypatch):
-    asked = await first_drafts(settings, monkeypatch, all_contracts=False)
+    asked = await first_drafts(settings, monkeypatch, shared_prefix=False)
     assert "Gives the height." in asked["write-reproduce"].text
     assert "Gives the height." not in asked["test-reproduce"].text
     assert "# Contract of module reproduce" not in asked["write-m1"].text
@@ -123,23 +178,28 @@ async def test_a_plan_that_does_not_fit_the_window_is_abridged(settings, monkeyp
         return 1000 if role == "coder" else await window(self, role)
 
     monkeypatch.setattr(Model, "window", small)
-    asked = await first_drafts(settings, monkeypatch, all_contracts=True)
+    asked = await first_drafts(settings, monkeypatch, shared_prefix=True)
     assert "# Contract of module reproduce" not in asked["write-m1"].text
 
 
-def test_no_picture_of_results_is_shown_to_every_module():
-    blocks = [
-        Block(id="b1", kind="figure", text="", caption="Figure 1: Ours against the rest."),
-        Block(id="b2", kind="table", text="9l.5", doubtful=True),
-        Block(id="b3", kind="figure", text="", caption="Figure 2: The architecture."),
-        Block(id="b4", kind="equation", text="y = x"),
-    ]
-    pictured = [each.model_copy(update={"crop": "0" * 64}) for each in blocks]
-    source = Passage(blocks=[each.id for each in blocks], quote="")
-    requirement = Requirement(id="R1", kind="experiment", text="", source=source)
-    plan = results.PLAN.model_copy(update={"requirements": [requirement]})
-    shown = method_pictures(Document(title="Lines", blocks=pictured), plan)
-    assert [each.id for each in shown] == ["b4", "b3"]
+async def test_no_picture_of_results_is_shown_to_every_module(settings):
+    async with open_backends(settings) as backends:
+        job = backends.job("pictures")
+        await job.publish(Submitted(owner="local", request=JobRequest(kind="read")))
+        blocks = [
+            Block(id="b1", kind="figure", text="", caption="Figure 1: Ours against the rest."),
+            Block(id="b2", kind="table", text="9l.5", doubtful=True),
+            Block(id="b3", kind="equation", text="y = x"),
+            Block(id="b4", kind="figure", text="", caption="Figure 2: The architecture."),
+        ]
+        blocks = [b.model_copy(update={"crop": await job.put(b.id.encode())}) for b in blocks]
+        source = Passage(blocks=[each.id for each in blocks], quote="")
+        requirement = Requirement(id="R1", kind="experiment", text="", source=source)
+        plan = results.PLAN.model_copy(update={"requirements": [requirement]})
+        for count, shown in [(4, [b"b4"]), (3, [b"b3"]), (2, [])]:
+            document = Document(title="Lines", blocks=blocks[:count])
+            prefix = await SharedPrefix.of(job, "paper", document, plan)
+            assert [image for part in prefix.passages for image in part.images] == shown
 
 
 async def test_two_models_pay_to_cache_nothing_that_only_one_call_reads(settings, monkeypatch):
@@ -150,6 +210,10 @@ async def test_two_models_pay_to_cache_nothing_that_only_one_call_reads(settings
 
 def test_the_scripted_prices_are_those_that_litellm_lists():
     listed = litellm().model_cost[CLAUDE.partition("/")[2]]
-    cached = listed["cache_creation_input_token_cost"], listed["cache_read_input_token_cost"]
-    shares = [price / listed["input_cost_per_token"] for price in cached]
-    assert shares == pytest.approx([WRITE_PRICE, READ_PRICE])
+    names = (
+        "creation_input_token_cost",
+        "creation_input_token_cost_above_1hr",
+        "read_input_token_cost",
+    )
+    shares = [listed[f"cache_{name}"] / listed["input_cost_per_token"] for name in names]
+    assert shares == pytest.approx([WRITE_PRICE, HOUR_WRITE_PRICE, READ_PRICE])

@@ -10,6 +10,7 @@ from pydantic import JsonValue, RootModel
 from paperlathe.errors import BadReply
 from paperlathe.model import Templates
 from paperlathe.model.parsing import join_pieces, parse_json, without_thoughts
+from paperlathe.model.sections import Fence, Section, split_sections
 from paperlathe.model.tools import calls_in_text
 
 Anything = RootModel[JsonValue]
@@ -97,3 +98,12 @@ def test_code_about_tool_calls_is_no_tool_call():
 def test_a_template_fails_on_a_missing_variable():
     with pytest.raises(jinja2.UndefinedError):
         Templates("paperlathe.model").render("again")
+
+
+@given(
+    st.lists(st.sampled_from(["x = 1", "", "```", "  ~~~", "````py", "### FILE b.py"]), min_size=1)
+)
+def test_a_section_is_written_so_that_it_reads_back_the_same(lines):
+    code = "\n".join([*lines, "end\n"])
+    section = Section("FILE", "a.py", ["A note."], [Fence("python", code)])
+    assert split_sections(section.markdown, ["FILE"])[1:] == [section]
