@@ -6,14 +6,17 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from paperlathe.model import Batch, Part, Prompt
 from paperlathe.plan import Module
 from paperlathe.request import JobOptions
 from paperlathe_coder.checks import review
 from paperlathe_coder.prompting.batching import batch_with
+from paperlathe_coder.second_reading.helpers import Helpers
 from tests.support.gateway import Gateway
+from tests.support.model_server import Reply
 from tests.support.pipeline import ended, run_job, running, services, submit
 from tests.support.recordings import export_recording
-from tests.support.scripted_job import file, line_code
+from tests.support.scripted_job import file, line_code, reading
 
 SOUND = {"R1": "verified", "R2": "implemented", "R3": "verified"}
 """The program never calls the second line."""
@@ -101,6 +104,65 @@ async def test_an_objection_reaches_its_module_and_silence_is_no_agreement(
     assert alone(model_server.requests) == ["audit-reproduce/review"]
 
 
+async def test_the_whole_files_of_a_reply_that_breaks_off_are_kept(batched, script, model_server):
+    pieces = [
+        code_of(script, "m1"),
+        code_of(script, "m2"),
+        "### FILE src/lines/reproduce.py\n",
+        "```\nimp",
+    ]
+    script.overrides["write/write-batch1"] = [Reply(each, finish="length") for each in pieces]
+    result = await run_job(batched, script.paper)
+    assert (result.statuses, alone(model_server.requests)) == (SOUND, ["write-reproduce/write"])
+
+
+async def test_a_batch_that_is_declined_is_paid_for_once(batched, script, asked):
+    script.overrides["write/write-batch1"] = Reply(code_of(script, "m1"), finish="content_filter")
+    result = await run_job(batched, script.paper)
+    assert (result.statuses, len(asked("write/")), len(asked("write-"))) == (SOUND, 1, 3)
+
+
+async def test_a_review_that_overflows_the_window_is_never_sent_without_its_passages(
+    batched, script, asked
+):
+    overflow = Reply("This model's maximum context length is 12000 tokens.", status=400)
+    script.overrides["audit/review-batch1"] = [overflow]
+    paper = script.paper.replace("Line 2 is", "Lines have a slope. " * 2000 + "Line 2 is")
+    await run_job(batched, paper)
+    assert len({each.text for each in asked("audit/review")}) == 1
+    assert "y = 2 x + 2" in asked("audit-m1/review")[0].text
+
+
+async def test_a_helper_that_crashes_spoils_no_reading_that_does_not_use_it(batched, script):
+    script.overrides["audit/second-reading-batch1"] = (
+        "### HELPERS\n```python\nfrom lines.m2 import line as second\nSLOPE = 2\n```\n"
+        + reading("R1", "SLOPE * x + 3", "lines.m1", "line")
+        + script.correct("audit-m2", "second-reading")
+    )
+    result = await run_job(batched.model_copy(update={"repair_rounds": 0}), script.paper)
+    readings = [
+        c for r in result.report.requirements for c in r.checks if c.name == "second_reading"
+    ]
+    assert [each.result for each in readings[:2]] == ["failed", "passed"]
+    assert result.statuses["R1"] != "verified"
+
+
+def test_a_reading_gets_the_latest_of_the_helpers_that_it_uses():
+    function = "@math.wraps\ndef f(x):\n    return x * K"
+    helpers = Helpers()
+    helpers.add(f"import math, os\nimport absent\nK = 1\n{function}\ncrash()\n")
+    helpers.add("import math, os\nK = 2\nK += 1\nos.getpid()\n")
+    helpers.add("def broken(:\n")
+    kept = ["import math, os", function, "K = 2", "K += 1", "os.getpid()", "f(1)"]
+    assert helpers.before("f(1)").split("\n\n") == kept
+
+
+@pytest.mark.parametrize(("pictures", "is_possible"), [(20, True), (21, False)])
+def test_a_batch_has_no_more_pictures_than_every_provider_takes(pictures, is_possible):
+    prompt = Prompt("", [Part("", (b"png",))] * pictures)
+    assert Batch("write", 1, ["write-a", "write-b"], "", prompt).is_possible == is_possible
+
+
 async def test_a_long_program_is_reviewed_module_by_module(
     batched, script, model_server, monkeypatch
 ):
@@ -127,6 +189,7 @@ def test_a_fork_pays_only_for_the_modules_that_it_does_again(batched, script, mo
             assert client.wait(client.fork(parent, **fork).id).status == "complete"
             return calls(model_server.requests[before:])
 
+        assert client.plan(parent).estimated_calls == 11
         assert paid_by_fork() == []
         assert paid_by_fork(start="write-m2") == ["write-m2/write"]
         plan = client.plan(parent).plan

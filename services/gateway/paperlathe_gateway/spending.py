@@ -7,7 +7,7 @@ from paperlathe.model.profile import is_priced
 from paperlathe.model.recording import REPLAY
 from paperlathe.settings import Settings
 from paperlathe.state import JobState
-from paperlathe.steps import KINDS, PILOT, RUN
+from paperlathe.steps import KINDS, PILOT, RUN, kind_of
 
 
 def budget_stop(state: JobState) -> BudgetStop | None:
@@ -37,7 +37,7 @@ def _remainder(state: JobState, starved: int) -> tuple[int | None, float | None]
     proposal = state.proposal
     if not (proposal and proposal.estimated_calls):
         return None, None
-    in_steps = sum(call.step in state.ready for call in state.calls.values() if call.reply)
+    in_steps = sum(bool(kind_of(call.step)) for call in state.calls.values() if call.reply)
     calls = max(proposal.estimated_calls - in_steps - state.earlier_usage.calls, starved, 1)
     if proposal.estimated_cost is None:
         return calls, None

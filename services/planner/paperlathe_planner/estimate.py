@@ -1,12 +1,16 @@
 """A rough forecast of what a plan will take, for whoever reviews it."""
 
+import math
+
 from paperlathe.model import Model
 from paperlathe.plan import CodePlan, ResearchPlan
 from paperlathe.research import LIMITS, Limits
+from paperlathe.retrieval.prefix import uses_prefix
 from paperlathe.runtime.job import Job
 
 CALLS_PER_MODULE = 6
 """Code, tests, review and second reading, and on average one repair and one sharper test."""
+BATCHED_CALLS, MODULES_A_BATCH = 4, 5
 INPUT_TOKENS, OUTPUT_TOKENS = 5000, 2000
 CHECK_CALLS, CHECK_TOKENS = 3, (130_000, 12_000)
 """A reading, a mending and a ruling, of a repository that fits in one call."""
@@ -22,7 +26,11 @@ async def estimate(job: Job, plan: CodePlan | ResearchPlan) -> tuple[int, float 
     if isinstance(plan, CodePlan):
         modules = [module for module in plan.modules if module.edit] or plan.modules
         calls = CALLS_PER_MODULE * len(modules) + 1
-        return calls, await model.price("coder", calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+        cost = await model.price("coder", calls * INPUT_TOKENS, calls * OUTPUT_TOKENS)
+        may_batch = job.settings.batch_modules and not (await job.state()).request.edits_code
+        if may_batch and await uses_prefix(job, model, "coder"):
+            calls -= BATCHED_CALLS * (len(modules) - math.ceil(len(modules) / MODULES_A_BATCH))
+        return calls, cost
     limits = LIMITS[(await job.state()).request.options.effort]
     calls = _research_calls(plan, limits)
     tokens = calls * limits.reading_tokens, calls * RESEARCH_OUTPUT_TOKENS

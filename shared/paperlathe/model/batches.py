@@ -10,11 +10,13 @@ from typing import Any
 
 from paperlathe.errors import BadReply, BudgetSpent
 from paperlathe.model.calls import Calls
-from paperlathe.model.conversation import Conversation
+from paperlathe.model.conversation import Conversation, CutOff
 from paperlathe.model.prompt import Prompt
 from paperlathe.model.reply import CallKey, Reply
 
 CALLED = "the model together with other modules"
+MOST_PICTURES = 20
+"""Bedrock takes no more in a request, and Anthropic takes only smaller ones past that."""
 
 
 @dataclass(frozen=True)
@@ -28,24 +30,37 @@ class Batch:
     prompt: Prompt
     schema: dict[str, Any] | None = None
 
+    @property
+    def is_possible(self) -> bool:
+        pictures = sum(len(part.images) for part in self.prompt.parts)
+        return len(self.steps) > 1 and pictures <= MOST_PICTURES
+
 
 async def take_share(
     calls: Calls, role: str, purpose: str, batch: Batch, share_of: Callable[[str], str]
 ) -> None:
     """The first step to come makes the call. One that gets no share is left to ask alone."""
+    if not batch.is_possible:
+        return
     joint, name = Calls(calls.job, batch.kind, batch.inputs), f"{purpose}-batch{batch.number}"
-    is_paid = await joint.is_answered(role, name)
-    if not is_paid and await _is_partly_inherited(calls, purpose, batch):
+    if await _has_any_asked(calls, purpose, batch) and not await joint.is_answered(role, name):
         return
     talk = Conversation(joint, role, name, batch.prompt, schema=batch.schema)
-    # Claude shares no cache between a call whose endpoint enforces a schema and any other.
-    talk.show_schema()
+    talk.make_batch()
     with suppress(BadReply, BudgetSpent):
-        if share := share_of(await talk.reply()):
+        if share := share_of(await _reply_so_far(talk)):
             await calls.answer_next(purpose, CALLED, Reply(text=share))
 
 
-async def _is_partly_inherited(calls: Calls, purpose: str, batch: Batch) -> bool:
+async def _reply_so_far(talk: Conversation) -> str:
+    try:
+        return await talk.reply()
+    except CutOff as error:
+        return error.so_far
+
+
+async def _has_any_asked(calls: Calls, purpose: str, batch: Batch) -> bool:
     """A fork that does one module again must not pay for the others a second time."""
-    inherited = map(CallKey.parse, (await calls.job.inheritance()).replies)
-    return any(key.step in batch.steps and key.purpose == purpose for key in inherited)
+    replies = (await calls.job.inheritance()).replies | (await calls.job.live_state()).replies
+    keys = map(CallKey.parse, replies)
+    return any(key.step in batch.steps and key.purpose == purpose for key in keys)

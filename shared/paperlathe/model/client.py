@@ -108,8 +108,7 @@ class Model:
 
         `share_of` gives the empty string if the reply has nothing for this step.
         """
-        if len(batch.steps) > 1 and await self.fits(role, batch.prompt):
-            await take_share(self._calls, role, purpose, batch, share_of)
+        await take_share(self._calls, role, purpose, batch, share_of)
 
     async def has_reply(self, role: str, purpose: str) -> bool:
         """Whether the purpose's next call was already answered, in the log or in a recording."""

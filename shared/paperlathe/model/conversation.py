@@ -22,6 +22,10 @@ CALLS_A_TURN = 16
 class CutOff(BadReply):
     """The reply was still not whole after its continuations. Ask for less."""
 
+    def __init__(self, so_far: str) -> None:
+        super().__init__("The reply was cut off at the model's length limit. Write less.")
+        self.so_far = so_far
+
 
 class Conversation:
     """Made by `Model.converse`. With `tools` None, not even outside tools are offered.
@@ -75,6 +79,11 @@ class Conversation:
         """From now on the schema is in the prompt, and the endpoint is not relied on for it."""
         self._opening = replace(self._opening, schema_in_prompt=True)
 
+    def make_batch(self) -> None:
+        self._opening = replace(self._opening, is_batch=True)
+        # Claude shares no cache between a call whose endpoint enforces a schema and any other.
+        self.show_schema()
+
     def _tell(self, template: str) -> None:
         self._messages.append(Message("user", TEMPLATES.render(template)))
 
@@ -106,7 +115,7 @@ class Conversation:
                 break
             text = "" if reply.tool_calls or not text.strip() else text
             self._ask_for_more(reply, said if text else None)
-        raise CutOff("The reply was cut off at the model's length limit. Write less.")
+        raise CutOff(text)
 
     def _transcript(self, may_call: bool, whole_from: int) -> Transcript:
         """The pieces of a reply that is being continued must not be shortened."""

@@ -43,6 +43,8 @@ class Transcript:
     """Whatever the endpoint offers: it has ignored the schema, or a reply is being continued."""
     needs_more_output: bool = False
     """Reasoning has used up the usual cap on output."""
+    is_batch: bool = False
+    """Its steps can ask alone, which is better than cutting it down or sending it again."""
 
     @property
     def images(self) -> list[bytes]:
@@ -92,6 +94,8 @@ def fit(transcript: Transcript, window: int) -> Transcript:
 def _ever_smaller(now: Transcript) -> Iterator[Transcript]:
     """Gives up reasoning, old tool output, optional parts, old turns, images, the latest turn."""
     yield now
+    if now.is_batch:
+        return
     # Every later step would make its signatures invalid.
     yield (now := replace(now, messages=[replace(m, reasoning=Reasoning()) for m in now.messages]))
     roles = [message.role for message in now.messages]

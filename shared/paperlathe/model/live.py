@@ -169,10 +169,13 @@ class LiveCall:
             charge(stream.bill_at_worst())
             raise Failure("broken", failure.detail) from None
         charge(stream.bill())
-        if stream.finish == "content_filter":
+        if stream.finish != "content_filter":
+            claim.reply = self._reply(stream, attempt, claim.bill)
+        elif attempt.transcript.is_batch:
+            claim.reply = Reply(text="The provider's content filter stopped this reply.")
+        else:
             # It is not stored, so that a fork with another model asks again.
             raise Failure("declined", "the provider's content filter stopped the reply")
-        claim.reply = self._reply(stream, attempt, claim.bill)
 
     def _reply(self, stream: Stream, attempt: Attempt, bill: Bill) -> Reply:
         reasoning = stream.output.reasoning()

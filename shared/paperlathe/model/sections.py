@@ -45,7 +45,10 @@ class Section:
         return self.fences[0].text
 
 
-def split_sections(reply: str, keywords: Collection[str]) -> list[Section]:
+def split_sections(
+    reply: str, keywords: Collection[str], *, may_break_off: bool = False
+) -> list[Section]:
+    """With `may_break_off`, a last section whose block is never closed is left out."""
     sections = [Section("")]
     lines = iter(reply.replace("\r\n", "\n").split("\n"))
     for line in lines:
@@ -58,6 +61,8 @@ def split_sections(reply: str, keywords: Collection[str]) -> list[Section]:
                     break
                 body.append(inner.removeprefix(indent) + "\n")
             else:
+                if may_break_off:
+                    return sections[:-1]
                 raise BadReply("A fenced block is never closed. Send it again, whole.")
             sections[-1].fences.append(Fence(language.lower(), "".join(body)))
         elif (heading := HEADING.match(line)) and heading[1].upper() in keywords:

@@ -76,13 +76,14 @@ async def review_in_batch(context: StepContext, purpose: str) -> None:
     paths = [path for module in plan.modules for path in module.files]
     if sum(len(files.get(path, b"")) for path in paths) > BATCH_PROGRAM_BYTES:
         return
-    members = [module for module in plan.modules if module.requirements]
-    ids = [each.id for each in plan.requirements]
+    members = [module for module in plan.modules if module.is_python and module.requirements]
+    requirements = plan.requirements_of(*members)
+    ids = [each.id for each in requirements]
     parts = [
         briefing.project_part(whole),
         *[p for m in members for p in await briefing.crop_parts(whole, plan.requirements_of(m))],
         rules_part(briefing.system(whole, "review")),
-        *surrounding_parts(whole, files, plan.requirements),
+        *surrounding_parts(whole, files, requirements),
         *briefing.file_parts(files, paths),
         Part(briefing.PROMPTS.render("review_program", ids=ids, earlier=None)),
     ]

@@ -27,7 +27,7 @@ def whole_files(reply: str, paths: Sequence[str]) -> dict[str, bytes]:
 
 def files_under_headings(reply: str, paths: Sequence[str]) -> str:
     """The part of a reply for several modules that holds these files."""
-    sections = split_sections(reply, ["FILE"])
+    sections = split_sections(reply, ["FILE"], may_break_off=True)
     return "\n\n".join(each.markdown for each in sections if each.fences and path_in(each, paths))
 
 

@@ -26,10 +26,9 @@ def surrounding_parts(
     context: StepContext, files: Files, requirements: Sequence[Requirement]
 ) -> list[Part]:
     """The code of other modules that the marked code uses, and the contracts of both."""
-    own = {module.path for module in context.scope}
-    prose = [contract_part(m, files, NEIGHBOUR) for m in context.scope if not m.is_python]
-    if len(prose) == len(own):
-        return prose
+    own = {module.path for module in context.scope if module.is_python}
+    if not own:
+        return [contract_part(context.module, files, NEIGHBOUR)]
     package, marks = Package(files), find_marks(files)
     used = package.used_by(package.holding(m for r in requirements for m in marks.get(r.id, [])))
     helpers = _within((each for each in used if each.source.path not in own), HELPER_CHARS)
@@ -46,7 +45,6 @@ def surrounding_parts(
     ]
     promises = {each: _promise(each, shown[each.source.path, each.name]) for each in contracts}
     return [
-        *prose,
         *_listed("Contracts of the marked code and what it uses, in", promises, NEIGHBOUR),
         *_listed("Helpers that the marked code uses, from", {h: h.text for h in helpers}, FILE),
     ]

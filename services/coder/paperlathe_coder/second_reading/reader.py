@@ -16,6 +16,7 @@ from paperlathe_coder.python.marks import Mark, find_marks
 from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.python.source import Files
 from paperlathe_coder.second_reading.comparison import Comparison, compare, statement_marks
+from paperlathe_coder.second_reading.helpers import Helpers
 from paperlathe_coder.second_reading.passages import FORMULAS
 from paperlathe_coder.second_reading.prompt import batch_prompt, module_prompt
 from paperlathe_coder.second_reading.results import Reading
@@ -43,7 +44,7 @@ async def read_again(
     if not (runtime := await context.runtime()):
         return dict.fromkeys(marks, Reading.lacking("The code was not run.")), False
     readings: dict[str, Reading] = {}
-    helpers = [""]
+    helpers = Helpers()
 
     async def parse(reply: str) -> None:
         sources, declined = _parsed(reply, list(marks), helpers)
@@ -103,18 +104,17 @@ def _is_formula(document: Document, requirement: Requirement) -> bool:
 
 
 def _parsed(
-    reply: str, ids: list[str], helpers: list[str]
+    reply: str, ids: list[str], helpers: Helpers
 ) -> tuple[dict[str, str], dict[str, Reading]]:
     """The sources, and those that the reader declined. `helpers` gathers the shared code."""
     sections = split_sections(reply, KEYWORDS)
-    helpers += [
-        f"{each.code}\n\n" for each in sections if each.keyword == "HELPERS" and each.fences
-    ]
+    if shared := [each.code for each in sections if each.keyword == "HELPERS" and each.fences]:
+        helpers.add("\n".join(shared))
     sources, declined = {}, {}
     for section in (each for each in sections if each.keyword == "READING"):
         for id in _named(section, ids):
             if section.fences:
-                sources[id] = "".join(helpers) + section.code
+                sources[id] = helpers.before(section.code)
             else:
                 reason = shorten(" ".join(section.prose.split()), 400)
                 declined[id] = Reading.lacking(f"The reader declined: {reason}")
@@ -159,7 +159,7 @@ async def _read_in_batch(context: StepContext, ids: list[str]) -> None:
     asked = [each for each in whole.plan.requirements_of(*members) if each.id in marks]
 
     def share_of(reply: str) -> str:
-        sections = split_sections(reply, KEYWORDS)
+        sections = split_sections(reply, KEYWORDS, may_break_off=True)
         own = [each for each in sections if each.keyword == "READING" and _named(each, ids)]
         helpers = [each for each in sections if each.keyword == "HELPERS" and own]
         return "\n\n".join(each.markdown for each in [*helpers, *own])
