@@ -146,7 +146,7 @@ async def test_the_passages_are_paid_for_once_though_each_stage_outlasts_five_mi
         result = await run_job(claude, job.paper)
     assert (server.refused, result.statuses["R1"]) == ([], "verified")
     _, plan, *later = server.requests
-    assert len(later) == 4
+    assert [each.body["max_tokens"] for each in (plan, *later)] == [32_000, *[128_000] * 4]
     reader = next(each for each in later if "second-reading" in each.purpose)
     later.remove(reader)
     assert plan.charge.written == plan.charge.for_an_hour > reader.charge.read > 512

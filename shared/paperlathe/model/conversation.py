@@ -80,7 +80,8 @@ class Conversation:
         self._opening = replace(self._opening, schema_in_prompt=True)
 
     def make_batch(self) -> None:
-        self._opening = replace(self._opening, is_batch=True)
+        """Its reply may well pass the usual cap, and a continuation would send it all again."""
+        self._opening = replace(self._opening, is_batch=True, needs_more_output=True)
         # Claude shares no cache between a call whose endpoint enforces a schema and any other.
         self.show_schema()
 

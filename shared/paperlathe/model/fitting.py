@@ -42,7 +42,7 @@ class Transcript:
     schema_in_prompt: bool = False
     """Whatever the endpoint offers: it has ignored the schema, or a reply is being continued."""
     needs_more_output: bool = False
-    """Reasoning has used up the usual cap on output."""
+    """Reasoning has used up the usual cap on output, or the reply is likely to."""
     is_batch: bool = False
     """Its steps can ask alone, which is better than cutting it down or sending it again."""
 

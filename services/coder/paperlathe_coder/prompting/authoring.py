@@ -19,7 +19,7 @@ from paperlathe_coder.prompting.edits import files_under_headings
 from paperlathe_coder.prompting.experiments import experiment_parts
 
 BATCH_CONTRACT_CHARS = 24_000
-"""Tests run to about three times their contract, so those of a batch fit in one reply."""
+"""Tests run to about five times their contract, so those of a batch take about 30,000 tokens."""
 UNRELATED = 100
 """When replies fill the window, the contracts that a module cannot import are dropped first."""
 
