@@ -114,6 +114,33 @@ async def test_a_quick_run_that_fails_shows_nothing(harness):
     assert {check.result for check in observed.checks.values()} == {"failed"}
 
 
+COMPILING = """\
+import inspect, textwrap
+
+RATE = 0.3  # implements: R1
+
+class Network:
+    def forward(self, x, rate=RATE):
+        for _ in range(2):
+            x = x * rate  # implements: R2
+        return x
+
+compiled = {"RATE": RATE}
+exec(textwrap.dedent(inspect.getsource(Network.forward)), compiled)
+assert compiled["forward"](None, 2.0) == Network().forward(2.0)
+print(Network().forward(3.0))
+"""
+
+
+async def test_code_that_is_compiled_from_its_source_as_by_torchscript_is_traced(harness):
+    files = {path: FILES[path] for path in ("reproduce.sh", "src/lab/__init__.py")}
+    files["src/lab/main.py"] = COMPILING.encode()
+    requirements = [requirement("R1", "hyperparameter", 0.3), requirement("R2")]
+    observed = await harness.observe(files, requirements, {})
+    assert observed.failure is None
+    assert [check.result for check in observed.checks.values()] == ["passed", "passed"]
+
+
 PARTS = """\
 import math, tomllib
 from pathlib import Path

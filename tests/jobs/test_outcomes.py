@@ -119,3 +119,13 @@ async def test_a_small_budget_queues_no_steps_that_could_only_wait(scripted, scr
             change = {"code_ready": 1, "step_done": -1}.get(record.event.type, 0)
             outstanding.append(outstanding[-1] + change)
     assert (result.state.status, max(outstanding)) == ("complete", 2)
+
+
+async def test_a_quick_run_that_fails_only_when_traced_is_explained(few_mutants, script):
+    script.overrides["write-reproduce/write"] = script.correct("write-reproduce", "write").replace(
+        "    parser = ", "    assert '_paperlathe' not in globals(), 'I am watched.'\n    parser = "
+    )
+    result = await run_job(few_mutants, script.paper)
+    [warning] = [each for each in result.report.warnings if "fails when it is traced" in each]
+    assert "I am watched." in warning
+    assert "verified" not in result.statuses.values()

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 from paperlathe.syntax import parse_python
 from paperlathe_coder.python.marks import first_line, sources_of, statements_in
+from paperlathe_coder.python.runner.sources import PROBES
 from paperlathe_coder.python.source import Files, Function, Source, last_name
 from paperlathe_coder.python.structure import Structure
 
-_PROBES = "_paperlathe"
 _COMPILERS = {"script", "script_method", "njit", "vectorize", "guvectorize"}
 
 
@@ -70,7 +70,7 @@ def _instrumented(instrumenter: "_Instrumenter") -> str:
     instrumenter.visit(tree)
     future = [s for s in tree.body if isinstance(s, ast.ImportFrom) and s.module == "__future__"]
     head = [*tree.body[: ast.get_docstring(tree) is not None], *future]
-    imports = parse_python(f"import _paperlathe_runner.probes as {_PROBES}").body
+    imports = parse_python(f"import _paperlathe_runner.probes as {PROBES}").body
     tree.body = [*head, *imports, *(each for each in tree.body if each not in head)]
     return ast.unparse(ast.fix_missing_locations(tree))
 
@@ -122,7 +122,7 @@ class _Instrumenter(ast.NodeTransformer):
 
     def _probe(self, owner: ast.AST, block: list[ast.stmt]) -> None:
         for leader in _leaders(block):
-            ran = ast.Attribute(ast.Name(_PROBES), "ran")
+            ran = ast.Attribute(ast.Name(PROBES), "ran")
             probes = [ast.Expr(ast.Subscript(ran, ast.Constant(place_of(self.source, leader))))]
             if isinstance(owner, Function) and leader is block[0]:
                 probes += [
@@ -147,4 +147,4 @@ def _deferred(text: str) -> ast.expr | None:
 
 
 def _call(name: str, key: str, *arguments: ast.expr) -> ast.Call:
-    return ast.Call(ast.Attribute(ast.Name(_PROBES), name), [ast.Constant(key), *arguments], [])
+    return ast.Call(ast.Attribute(ast.Name(PROBES), name), [ast.Constant(key), *arguments], [])

@@ -133,7 +133,13 @@ async def _observe(context: StepContext, repair: Repair, results: dict[str, Chec
     if runtime is None:
         return Observed({}, {})
     repository = runnable(context.inputs, repair.best.files)
-    return await Harness(*runtime).observe(repository, context.plan.requirements, trials)
+    observed = await Harness(*runtime).observe(repository, context.plan.requirements, trials)
+    if observed.failure and repair.diagnosis.quick and repair.diagnosis.quick.passed:
+        await context.job.warn(
+            "The quick run passes by itself but fails when it is traced, so no requirement can be "
+            f"verified. {observed.failure}"
+        )
+    return observed
 
 
 async def _repository(

@@ -15,6 +15,7 @@ from .child import HERE, Record, write
 from .clocks import Patience
 from .comparison import Call, compare
 from .folders import Snapshot
+from .sources import hide_probes
 from .variations import variations_of
 
 T = TypeVar("T")
@@ -52,6 +53,7 @@ class _Blocks(dict[str, None]):
 
 
 ran = _Blocks()
+hide_probes()
 
 
 def saw(place: str, value: T) -> T:
