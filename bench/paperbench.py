@@ -21,17 +21,20 @@ from paperlathe.document import fenced
 from paperlathe.errors import BadReply, PaperlatheError
 from paperlathe.events import Submitted
 from paperlathe.model import Model, Part, Prompt
+from paperlathe.reproduction.repository import PLAN
 from paperlathe.request import JobRequest
 from paperlathe.runtime.backends import open_backends
 from paperlathe.runtime.concurrency import together
 from paperlathe.settings import Settings
 from paperlathe.text import decode
 
-SOURCE_AND_CONFIGURATION = {".py", ".sh", ".toml", ".yaml", ".yml", ".cfg", ".ini", ".txt"}
-NOT_THE_SUBMISSION = {"tests", "results", "data", "venv", "__pycache__", "node_modules"}
+SOURCE_AND_CONFIGURATION = {".py", ".sh", ".json", ".toml", ".yaml", ".yml", ".cfg", ".ini", ".txt"}
+NOT_THE_SUBMISSION = {"tests", "results", "data", "venv", "__pycache__", "node_modules", PLAN}
 LEAVES_A_CALL = 30
 MARK = re.compile(r"[ \t]*# implements:[^\n]*")
-REQUIREMENT_IDS = re.compile(r" ?\(R\d+(?:(?:, | and |-| to )R\d+)*\)")
+REQUIREMENT_IDS = re.compile(
+    r' ?\(R\d+(?:(?:, | and |-| to )R\d+)*\)|\s*"requirements": \[(?:\s*"R\d+",?)*\s*\],'
+)
 SYSTEM = """You grade an attempt to replicate a research paper in code. Nothing is run.
 
 For each criterion, decide from the submitted files whether the code to meet it has been written,

@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from paperlathe.plan import CodePlan, Experiment, Module, Project
+from paperlathe.plan import CodePlan, Experiment, Module, Project, Reading
 from paperlathe_coder.python.scaffold.experiments import experiment_files
 
 PROGRAM = """\
@@ -103,3 +103,25 @@ def test_two_experiments_keep_their_results_of_one_name(run, tmp_path):
     )
     run("--quick")
     assert metrics(tmp_path / "results") == {"error": 1, "b/error": 2}
+
+
+def test_each_experiment_takes_its_own_options_of_a_reading_whose_name_it_shares(run, tmp_path):
+    def experiment(name, *options):
+        meanings = dict.fromkeys(options, "")
+        reading = Reading(name="rule", question="", options=meanings, default=options[0])
+        return Experiment(name=name, readings=[reading])
+
+    experiments = [experiment("a", "flat", "steep"), experiment("b", "flat", "bent")]
+    for path, data in experiment_files(
+        PLAN.model_copy(update={"experiments": experiments})
+    ).items():
+        (tmp_path / path).write_bytes(data)
+    (tmp_path / "src/walk/main.py").write_text(
+        "from walk import runkit\n"
+        "show = lambda run: {run.readings['rule']: 1}\n"
+        "raise SystemExit(runkit.main({'a': show, 'b': show}))"
+    )
+    assert run("--quick", "--reading", "rule=steep").stdout == "a: steep = 1\nb: flat = 1\n"
+    refused = run("--quick", "--experiment", "b", "--reading", "rule=steep")
+    assert (refused.returncode, refused.stdout) == (2, "")
+    assert "no rule=steep. Choose from {'rule': ['flat', 'bent']}" in refused.stderr

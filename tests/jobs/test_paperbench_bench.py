@@ -39,8 +39,11 @@ async def test_a_missing_component_loses_its_share(
         text = f'def {name}():  # implements: R1\n    """By Paperlathe (R1, R2)."""\n'
         (source / f"{name}.py").write_text(text)
     (source.parent / "REPORT.md").write_text("All is verified.")
+    (source.parent / "paperlathe-plan.json").write_text('{"id": "R1"}')
+    (source / "experiments.json").write_text('{"requirements": [\n "R1",\n "R2"\n], "seeds": 3}')
     (tmp_path / "paper.md").write_text("A paper.")
     rubric, files = code_development(RUBRIC), submission(source.parent, without)
     grades = await judge(with_model(settings, model_server), tmp_path, rubric, files)
     assert score(rubric, grades) == pytest.approx(expected)
+    assert files.get("src/experiments.json") == (None if without == ["*"] else '{ "seeds": 3}')
     assert not re.search("R1|Paperlathe|verified", model_server.requests[0].text)

@@ -20,7 +20,7 @@ import sys
 import tempfile
 import time
 import tomllib
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -186,6 +186,10 @@ class _Session:
         arguments, listed = self.arguments, _listed("experiments")
         metrics: dict[str, float] = {}
         skipped: dict[str, list[str]] = {}
+        offered = _options(arguments.experiment or listed)
+        for key, option in arguments.reading:
+            if option not in offered.get(key, ()):
+                raise CannotRun(f"These experiments have no {key}={option}. Choose from {offered}.")
         for name in arguments.experiment or listed:
             seeds = arguments.seed or range(1 if arguments.quick else listed[name]["seeds"])
             try:
@@ -248,12 +252,13 @@ class _Session:
     def _run(self, name: str, seed: int, resources: dict[str, Path]) -> dict[str, float]:
         arguments = self.arguments
         scale = "quick" if arguments.quick else arguments.scale
-        open_choices = [each["name"] for each in _listed("experiments")[name]["readings"]]
+        offered = _options([name])
+        readings = {key: each for key, each in arguments.reading if each in offered.get(key, ())}
         identity = {
             "experiment": name,
             "seed": seed,
             "scale": scale,
-            "readings": {key: value for key, value in arguments.reading if key in open_choices},
+            "readings": readings,
             "stand_ins": [each for each in resources if self._is_stand_in(each)],
             "code": code_digest(),
             "resources": {} if arguments.run_folder else _digests(resources),
@@ -264,7 +269,6 @@ class _Session:
         if (folder / "result.json").exists():
             return dict(json.loads((folder / "result.json").read_text())["metrics"])
         device = _device(arguments.device)
-        readings = dict(arguments.reading)
         run = new_run(
             name,
             folder,
@@ -301,13 +305,18 @@ def _checked(experiment: str, metrics: Mapping[str, float]) -> dict[str, float]:
     return numbers
 
 
+def _options(experiments: Iterable[str]) -> dict[str, list[str]]:
+    """By reading. Experiments may use one name for readings with different options."""
+    listed = _listed("experiments")
+    options: dict[str, dict[str, str]] = {}
+    for reading in (each for name in experiments for each in listed[name]["readings"]):
+        options.setdefault(reading["name"], {}).update(reading["options"])
+    return {name: list(each) for name, each in options.items()}
+
+
 def _parser() -> argparse.ArgumentParser:
     experiments, resources = _listed("experiments"), _listed("resources")
-    options = {
-        reading["name"]: list(reading["options"])
-        for experiment in experiments.values()
-        for reading in experiment["readings"]
-    }
+    options = _options(experiments)
 
     def data(text: str) -> tuple[str, str]:
         name, _, path = text.partition("=")
