@@ -122,6 +122,9 @@ def test_each_experiment_takes_its_own_options_of_a_reading_whose_name_it_shares
         "raise SystemExit(runkit.main({'a': show, 'b': show}))"
     )
     assert run("--quick", "--reading", "rule=steep").stdout == "a: steep = 1\nb: flat = 1\n"
+    run("--quick", "--every-reading", "--reading", "rule=steep")
+    tried = ["a with rule=flat/flat", "steep", "b with rule=bent/bent", "flat"]
+    assert list(metrics(tmp_path / "results")) == tried
     refused = run("--quick", "--experiment", "b", "--reading", "rule=steep")
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "no rule=steep. Choose from {'rule': ['flat', 'bent']}" in refused.stderr

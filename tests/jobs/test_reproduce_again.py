@@ -61,6 +61,7 @@ def test_results_are_reproduced_from_a_job_and_from_its_folder(few_mutants, scri
         assert (repository / plot).is_file()
         assert readme.index("2 of 2 claims reproduced") < readme.index(plot) < readme.index("pip")
         assert "--experiment means --seed 0 --data numbers=PATH" in readme
+        assert "- `rows`, by default `all`: Does the plain mean count the first row?" in readme
 
         # Seed 0 ran on the paper's data. Seed 1 ran on a stand-in, and then on other data.
         run_elsewhere(repository, "--seed", 0, "--data", f"numbers={data['numbers']}")

@@ -197,11 +197,12 @@ class _Session:
             except CannotRun as error:
                 skipped.setdefault(str(error), []).append(name)
                 continue
-            results = [self._run(name, seed, resources) for seed in seeds]
-            for key in results[0]:
-                mean = statistics.fmean(each[key] for each in results)
-                metrics[f"{name}/{key}" if key in metrics else key] = mean
-                print(f"{name}: {key} = {mean:.6g}")
+            for change, readings in self._variants(name).items():
+                results = [self._run(name, seed, resources, readings) for seed in seeds]
+                for key in results[0]:
+                    mean = statistics.fmean(each[key] for each in results)
+                    metrics[f"{name}{change}/{key}" if change or key in metrics else key] = mean
+                    print(f"{name}{change}: {key} = {mean:.6g}")
         if metrics:
             arguments.out.mkdir(parents=True, exist_ok=True)
             (arguments.out / "metrics.json").write_text(json.dumps(metrics, indent=1) + "\n")
@@ -209,6 +210,19 @@ class _Session:
             lines = (f"Not run: {', '.join(names)}. {why}" for why, names in skipped.items())
             raise CannotRun("\n".join(lines))
         return 0
+
+    def _variants(self, name: str) -> dict[str, dict[str, str]]:
+        """The readings to run with, by how they differ from the chosen ones, which come last."""
+        offered = _options([name])
+        chosen = {key: each for key, each in self.arguments.reading if each in offered.get(key, ())}
+        varied = _listed("experiments")[name]["readings"] if self.arguments.every_reading else []
+        others = {
+            f" with {each['name']}={option}": chosen | {each["name"]: option}
+            for each in varied
+            for option in each["options"]
+            if option != chosen.get(each["name"], each["default"])
+        }
+        return others | {"": chosen}
 
     def _is_stand_in(self, name: str) -> bool:
         arguments = self.arguments
@@ -249,11 +263,11 @@ class _Session:
         self.compared.add(name)
         return Path(found)
 
-    def _run(self, name: str, seed: int, resources: dict[str, Path]) -> dict[str, float]:
+    def _run(
+        self, name: str, seed: int, resources: dict[str, Path], readings: dict[str, str]
+    ) -> dict[str, float]:
         arguments = self.arguments
         scale = "quick" if arguments.quick else arguments.scale
-        offered = _options([name])
-        readings = {key: each for key, each in arguments.reading if each in offered.get(key, ())}
         identity = {
             "experiment": name,
             "seed": seed,
@@ -346,7 +360,11 @@ def _parser() -> argparse.ArgumentParser:
     add("--stand-in", choices=resources, metavar="NAME", help="make this resource up", **many)
     add("--device", default="auto", help="cpu, cuda or mps; by default the best that there is")
     add("--out", type=Path, default=Path("results"), help="by default results")
-    add("--run-folder", type=Path, help="for one run, its folder; by default one in OUT/runs")
+    either = parser.add_mutually_exclusive_group().add_argument
+    either(
+        "--every-reading", action="store_true", help="also run each other option of each reading"
+    )
+    either("--run-folder", type=Path, help="for one run, its folder; by default one in OUT/runs")
     return parser
 
 
