@@ -20,7 +20,7 @@ from pydantic import BaseModel
 from paperlathe.document import fenced
 from paperlathe.errors import BadReply, PaperlatheError
 from paperlathe.events import Submitted
-from paperlathe.model import Model, Part, Prompt
+from paperlathe.model import Model, Part, Prompt, TooLong
 from paperlathe.reproduction.repository import PLAN
 from paperlathe.request import JobRequest
 from paperlathe.runtime.backends import open_backends
@@ -127,6 +127,8 @@ async def judge(
         prompt = Prompt(SYSTEM, [*shared, Part(f"# Criteria\n\n{criteria}")])
         try:
             reply = await model.ask_json("reviewer", f"from{first}", prompt, Grades, check)
+        except TooLong:
+            raise  # That is no fault of the submission, so it must not score 0.
         except BadReply:
             return {}
         return {asked[each.number][-1].id: each for each in reply.grades}

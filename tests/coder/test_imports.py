@@ -4,6 +4,8 @@ import json
 
 import pytest
 
+from paperlathe.plan import Resource
+from paperlathe_coder.python.scaffold.experiments import KIT_DIGESTS, experiment_files, is_kit_file
 from paperlathe_coder.steps.imports import _code_digest, _objections, _record, _uncovered
 from tests.support.results import PLAN
 
@@ -55,3 +57,12 @@ def test_code_that_the_digest_does_not_cover_keeps_runs_out():
     assert not _uncovered(PLAN, FILES, [])
     assert "src/nets/extra.py" in _uncovered(PLAN, FILES | {"src/nets/extra.py": b""}, [])
     assert "runkit.py" in _uncovered(PLAN, FILES, ["src/nets/runkit.py"])
+
+
+def test_the_present_kit_will_be_known_to_later_releases_but_no_edit_of_it():
+    plan = PLAN.model_copy(update={"resources": [Resource(name="digits")]})
+    kit = {path: data for path, data in experiment_files(plan).items() if path.endswith(".py")}
+    assert len(kit) == len(KIT_DIGESTS)
+    for path, data in kit.items():
+        assert is_kit_file(path, data.replace(b"\n", b"\r\n")), f"Add {path} to KIT_DIGESTS."
+        assert not is_kit_file(path, data + b"x = 1\n")

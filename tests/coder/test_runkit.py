@@ -118,13 +118,20 @@ def test_each_experiment_takes_its_own_options_of_a_reading_whose_name_it_shares
         (tmp_path / path).write_bytes(data)
     (tmp_path / "src/walk/main.py").write_text(
         "from walk import runkit\n"
-        "show = lambda run: {run.readings['rule']: 1}\n"
+        "from os import getenv\n"
+        "show = lambda run: {(rule := run.readings['rule']): 1 / (rule != getenv('BROKEN'))}\n"
         "raise SystemExit(runkit.main({'a': show, 'b': show}))"
     )
     assert run("--quick", "--reading", "rule=steep").stdout == "a: steep = 1\nb: flat = 1\n"
     run("--quick", "--every-reading", "--reading", "rule=steep")
     tried = ["a with rule=flat/flat", "steep", "b with rule=bent/bent", "flat"]
     assert list(metrics(tmp_path / "results")) == tried
+    run()
+    run("--every-reading", "--reading", "rule=steep")
+    assert len(list((tmp_path / "results/runs").iterdir())) == 4
+    failing = run("--quick", "--every-reading", BROKEN="bent")
+    assert (failing.returncode, failing.stdout.splitlines()[-1]) == (2, "b: flat = 1")
+    assert "b with rule=bent. It failed with ZeroDivisionError" in failing.stderr
     refused = run("--quick", "--experiment", "b", "--reading", "rule=steep")
     assert (refused.returncode, refused.stdout) == (2, "")
     assert "no rule=steep. Choose from {'rule': ['flat', 'bent']}" in refused.stderr

@@ -147,14 +147,14 @@ async def test_a_helper_that_crashes_spoils_no_reading_that_does_not_use_it(batc
     assert result.statuses["R1"] != "verified"
 
 
-def test_a_reading_gets_the_latest_of_the_helpers_that_it_uses():
-    function = "@math.wraps\ndef f(x):\n    return x * K"
+def test_a_reading_gets_the_helpers_that_it_uses_in_their_order():
+    kept = ["import math, os", "K = 1", "@math.wraps\ndef f(x):\n    return K", "T['a'] = 2"]
     helpers = Helpers()
-    helpers.add(f"import math, os\nimport absent\nK = 1\n{function}\ncrash()\n")
-    helpers.add("import math, os\nK = 2\nK += 1\nos.getpid()\n")
+    helpers.add("import absent\n" + "\n".join(kept) + "\nUNUSED = absent.x\n")
     helpers.add("def broken(:\n")
-    kept = ["import math, os", function, "K = 2", "K += 1", "os.getpid()", "f(1)"]
-    assert helpers.before("f(1)").split("\n\n") == kept
+    assert helpers.before("f(1)").endswith("def broken(:\nf(1)")
+    helpers.add("K = 2\ninputs = dict\n")
+    assert helpers.before("f(1)").split("\n\n") == [*kept, "K = 2", "inputs = dict", "f(1)"]
 
 
 @pytest.mark.parametrize(("pictures", "is_possible"), [(20, True), (21, False)])

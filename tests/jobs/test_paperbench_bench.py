@@ -3,6 +3,7 @@ import re
 import pytest
 
 from bench.paperbench import Node, code_development, judge, score, submission
+from paperlathe.model import TooLong
 from tests.support.pipeline import with_model
 
 
@@ -47,3 +48,9 @@ async def test_a_missing_component_loses_its_share(
     assert score(rubric, grades) == pytest.approx(expected)
     assert files.get("src/experiments.json") == (None if without == ["*"] else '{ "seeds": 3}')
     assert not re.search("R1|Paperlathe|verified", model_server.requests[0].text)
+
+
+async def test_a_submission_beyond_the_judge_s_window_is_refused(settings, model_server, tmp_path):
+    small = with_model(settings, model_server, context_window=4096)
+    with pytest.raises(TooLong, match="larger context window"):
+        await judge(small, tmp_path, code_development(RUBRIC), {"a.py": "x = 1\n" * 9000})

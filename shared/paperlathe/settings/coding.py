@@ -17,8 +17,8 @@ class CodingSettings(Section):
     """Whether a job's prompts all begin with the same passages and requirements, for the provider
     to cache, and its writers and testers see every contract unabridged. By default on Claude."""
     batch_modules: bool = True
-    """With a shared prefix, write, test and review several modules in one call. That costs less,
-    and takes longer."""
+    """With a shared prefix, one call writes, tests, reviews or reads again several modules. That
+    costs less, and takes longer."""
     repair_rounds: int = Field(6, ge=0)
     """Attempts at one repair. It stops sooner after two in a row that gain nothing."""
     review_code: bool = True

@@ -1,12 +1,13 @@
 """The code that several readings share. Each gets only what it uses, so a fault stays local."""
 
 import ast
-from collections.abc import Iterator
-from contextlib import suppress
 from dataclasses import dataclass, field
 
 from paperlathe.syntax import parse_python
 from paperlathe_coder.python.marks import first_line
+
+FUNCTIONS = frozenset(["inputs", "expected", "actual"])
+"""Those of a reading, any of which may be shared."""
 
 
 @dataclass(frozen=True)
@@ -19,34 +20,40 @@ class _Statement:
 @dataclass
 class Helpers:
     _statements: list[_Statement] = field(default_factory=list)
+    _unparsed: str = ""
+    """Of the latest reply. Its readings get it whole, so that the reader hears of the fault."""
 
     def add(self, code: str) -> None:
-        """It replaces earlier code that bound the same names or none, unless it repeats that."""
-        if fresh := list(_statements(code)):
-            rebound = frozenset().union(*(each.binds for each in fresh))
-            kept = [each for each in self._statements if each in fresh or each.binds - rebound]
-            self._statements = kept + [each for each in fresh if each not in kept]
+        statements = _statements(code)
+        self._statements += statements
+        self._unparsed = "" if statements else code
 
     def before(self, reading: str) -> str:
-        """The reading, after the helpers that it uses and those that only have an effect."""
-        own = list(_statements(reading))
+        """The reading, after the helpers that it uses and those that may have an effect."""
+        own = _statements(reading)
         needed = [each for each in self._statements if not each.binds]
         while True:
-            used = frozenset().union(*(each.uses for each in (*own, *needed)))
-            found = [each for each in self._statements if each in needed or each.binds & used]
+            used = FUNCTIONS.union(*(each.uses for each in (*own, *needed)))
+            found = [each for each in self._statements if not each.binds or each.binds & used]
             if found == needed:
-                return "".join(f"{each.text}\n\n" for each in needed) + reading
+                return "".join(f"{each.text}\n\n" for each in needed) + self._unparsed + reading
             needed = found
 
 
-def _statements(code: str) -> Iterator[_Statement]:
-    """None of code that does not parse. A reading that needs it then fails, and is sent back."""
-    lines = code.split("\n")
-    with suppress(SyntaxError):
-        for node in parse_python(code).body:
-            text = "\n".join(lines[first_line(node) - 1 : node.end_lineno])
-            names = frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name))
-            yield _Statement(text, frozenset(_bound(node)), names)
+def _statements(code: str) -> list[_Statement]:
+    """None of code that does not parse."""
+    try:
+        tree, lines = parse_python(code), code.split("\n")
+    except SyntaxError:
+        return []
+    return [
+        _Statement(
+            "\n".join(lines[first_line(node) - 1 : node.end_lineno]),
+            frozenset(_bound(node)),
+            frozenset(each.id for each in ast.walk(node) if isinstance(each, ast.Name)),
+        )
+        for node in tree.body
+    ]
 
 
 def _bound(node: ast.stmt) -> list[str]:

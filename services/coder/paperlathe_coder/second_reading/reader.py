@@ -108,8 +108,7 @@ def _parsed(
 ) -> tuple[dict[str, str], dict[str, Reading]]:
     """The sources, and those that the reader declined. `helpers` gathers the shared code."""
     sections = split_sections(reply, KEYWORDS)
-    if shared := [each.code for each in sections if each.keyword == "HELPERS" and each.fences]:
-        helpers.add("\n".join(shared))
+    helpers.add("".join(s.code for s in sections if s.keyword == "HELPERS" and s.fences))
     sources, declined = {}, {}
     for section in (each for each in sections if each.keyword == "READING"):
         for id in _named(section, ids):

@@ -16,6 +16,7 @@ from paperlathe.steps import IMPORT
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.evidence import Files
 from paperlathe_coder.python.scaffold import runnable
+from paperlathe_coder.python.scaffold.experiments import is_kit_file
 
 RESULT = re.compile(r"results/runs/[^/]+/result\.json")
 PLOTS = (".png", ".svg")
@@ -42,6 +43,7 @@ async def import_repository(context: StepContext) -> StepDone:
         for path, data in scaffold.items()
         if path.startswith("src/") and path.endswith(".py")
         if given.get(path, data).splitlines() != data.splitlines()
+        if not is_kit_file(path, given[path])
     ]
     warnings = [SCOPE]
     warnings += (f"{path} is not as Paperlathe writes it, so it was replaced." for path in replaced)

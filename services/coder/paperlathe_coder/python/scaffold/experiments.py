@@ -4,8 +4,22 @@ import json
 from collections.abc import Sequence
 from importlib import resources
 
+from paperlathe.formats import digest_of
 from paperlathe.plan import CodePlan
 from paperlathe.report import FetchedResource
+
+KIT_DIGESTS = {
+    "runkit.py": {"d45124c08cee0481", "3dca356bffedfcd7", "6acb787c7b75f5de"},
+    "runkit_resources.py": {"7b017aa426a24a70"},
+    "runkit_csv.py": {"d5bbc8041914b4bb"},
+}
+"""Of each version that a repository may hold. Add one with each change, so that its runs count."""
+
+
+def is_kit_file(path: str, content: bytes) -> bool:
+    """Whether Paperlathe once wrote it so, whatever has become of its line endings."""
+    digest = digest_of(b"\n".join(content.splitlines()))[:16]
+    return digest in KIT_DIGESTS.get(path.rpartition("/")[2], ())
 
 
 def experiment_files(plan: CodePlan, fetched: Sequence[FetchedResource] = ()) -> dict[str, bytes]:

@@ -198,7 +198,13 @@ class _Session:
                 skipped.setdefault(str(error), []).append(name)
                 continue
             for change, readings in self._variants(name).items():
-                results = [self._run(name, seed, resources, readings) for seed in seeds]
+                try:
+                    results = [self._run(name, seed, resources, readings) for seed in seeds]
+                except Exception as error:
+                    if not change:
+                        raise
+                    skipped.setdefault(f"It failed with {error!r}.", []).append(name + change)
+                    continue
                 for key in results[0]:
                     mean = statistics.fmean(each[key] for each in results)
                     metrics[f"{name}{change}/{key}" if change or key in metrics else key] = mean
@@ -268,11 +274,12 @@ class _Session:
     ) -> dict[str, float]:
         arguments = self.arguments
         scale = "quick" if arguments.quick else arguments.scale
+        defaults = {(r["name"], r["default"]) for r in _listed("experiments")[name]["readings"]}
         identity = {
             "experiment": name,
             "seed": seed,
             "scale": scale,
-            "readings": readings,
+            "readings": dict(sorted(readings.items() - defaults)),
             "stand_ins": [each for each in resources if self._is_stand_in(each)],
             "code": code_digest(),
             "resources": {} if arguments.run_folder else _digests(resources),
