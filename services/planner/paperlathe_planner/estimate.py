@@ -11,6 +11,7 @@ from paperlathe.runtime.job import Job
 CALLS_PER_MODULE = 6
 """Code, tests, review and second reading, and on average one repair and one sharper test."""
 BATCHED_CALLS, MODULES_A_BATCH = 4, 5
+"""Of those calls, how many a batch makes once for all its modules, and its usual size."""
 INPUT_TOKENS, OUTPUT_TOKENS = 5000, 2000
 CHECK_CALLS, CHECK_TOKENS = 3, (130_000, 12_000)
 """A reading, a mending and a ruling, of a repository that fits in one call."""

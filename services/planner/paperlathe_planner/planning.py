@@ -12,12 +12,7 @@ from paperlathe.plan_checks import contract_fault
 from paperlathe.rendering.wording import plural
 from paperlathe.reproduction.briefing import runkit_contract
 from paperlathe.request import JobRequest
-from paperlathe.retrieval.excerpts import (
-    CONTEXT,
-    passage_parts,
-    requirement_lines,
-    with_ids,
-)
+from paperlathe.retrieval.excerpts import CONTEXT, passage_parts, requirement_lines, with_ids
 from paperlathe.retrieval.figures import FOR_PLANNER, figure_parts, figures_for, method_figures
 from paperlathe.retrieval.masking import text_without_results, without_results
 from paperlathe.retrieval.prefix import SharedPrefix, requirement_parts, rules_part, uses_prefix
