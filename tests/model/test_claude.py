@@ -51,7 +51,9 @@ async def test_a_job_passes_three_repair_rounds_with_thinking_and_cuts(settings,
             last[45:],
         ]
     )
-    scripted = ScriptedJob(overrides={"write-m1/write": version("2 * x + 5")})
+    scripted = ScriptedJob()
+    drafts = version("2 * x + 5") + scripted.correct("write-reproduce", "write")
+    scripted.overrides["write/write-batch1"] = drafts
     monkeypatch.setenv("ANTHROPIC_API_KEY", "test-key")
 
     def script(request):

@@ -10,6 +10,7 @@ from paperlathe.errors import BadReply, BudgetSpent, InputError, ModelUnusable
 from paperlathe.model import Model, Part, Prompt, TooLong
 from paperlathe.model.addressing import addressed
 from paperlathe.model.choice import DEFAULTS, choose_model, is_self_hosted
+from paperlathe.model.parsing import schema_of
 from paperlathe.model.profile import profile_of
 from paperlathe.settings import Settings
 from tests.support.model_jobs import ADD, INPUTS, PROMPT, Sum, say
@@ -247,5 +248,5 @@ async def test_a_server_that_may_not_show_the_schema_has_it_in_the_prompt(
     server, job = await provider(handler, model, in_order(Sum(a=1, b=2)))
     await Model(job, "step", INPUTS).ask_json("coder", "sum", PROMPT, Sum)
     (request,) = server.requests
-    assert request.text.count(json.dumps(Sum.model_json_schema(), separators=(",", ":"))) == 1
+    assert request.text.count(json.dumps(schema_of(Sum), separators=(",", ":"))) == 1
     assert ("response_format" in request.body) == as_grammar
