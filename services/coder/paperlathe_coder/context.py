@@ -6,9 +6,9 @@ from functools import partial
 from paperlathe.document import Document
 from paperlathe.errors import Unavailable
 from paperlathe.events import Step, StepDone, StepStatus
-from paperlathe.formats import Stored
+from paperlathe.formats import Stored, identity_of
 from paperlathe.model import Model
-from paperlathe.plan import CodePlan, Module
+from paperlathe.plan import Claim, CodePlan, Module
 from paperlathe.reproduction.runs import GivenRepository, Installed
 from paperlathe.retrieval.masking import without_results
 from paperlathe.runtime.job import Job
@@ -41,6 +41,8 @@ class StepContext:
     """The existing code that the job edits, if it does. `files` then has all of it."""
     _in_use: list[Environment] = field(default_factory=list)
     """Keeps the environment in the cache while the step waits for a model between its runs."""
+    _masked: dict[str, Document] = field(default_factory=dict)
+    """By the claims that are hidden. Masking is slow, and each part of a prompt asks for it."""
 
     @classmethod
     async def open(cls, job: Job, step: Step) -> "StepContext":
@@ -95,10 +97,19 @@ class StepContext:
         done = (await self.job.state()).done.get(BASELINE.name) if self.start else None
         return await self.job.load(Baseline, done.result) if done and done.result else Baseline()
 
+    @property
+    def hidden_claims(self) -> list[Claim]:
+        """Those whose numbers the experiments are expected to give."""
+        return self.plan.claims if self.plan.experiments else []
+
     async def document(self) -> Document:
-        """As models see it: without the numbers that the experiments are expected to give."""
-        document = await self.whole_document()
-        return without_results(document, self.plan.claims) if self.plan.experiments else document
+        """As models see it."""
+        return await self.document_without(self.hidden_claims)
+
+    async def document_without(self, claims: list[Claim]) -> Document:
+        if (key := identity_of(claims)) not in self._masked:
+            self._masked[key] = without_results(await self.whole_document(), claims)
+        return self._masked[key]
 
     async def whole_document(self) -> Document:
         return await self.job.load(Document, self.inputs.document)

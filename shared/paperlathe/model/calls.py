@@ -27,8 +27,9 @@ class Calls:
     _inherited: dict[str, str] | None = None
 
     def next_key(self, purpose: str) -> CallKey:
+        key = self._upcoming(purpose)
         self._turns[purpose] += 1
-        return CallKey(self.step, purpose, self._turns[purpose] - 1, self.inputs)
+        return key
 
     async def is_answered(self, role: str, purpose: str) -> bool:
         """Whether the log or the recording holds the reply to the purpose's next call."""

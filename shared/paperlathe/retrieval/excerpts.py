@@ -9,6 +9,7 @@ from paperlathe.retrieval.masking import text_without_results
 from paperlathe.retrieval.passages import Passages
 from paperlathe.runtime.job import Job
 
+FORMULAS = ("equation", "algorithm")
 MAX_CROPS = 12
 TRUST = " Where a picture differs from the text, the picture is right."
 CITED, CONTEXT = 20, 40

@@ -9,13 +9,14 @@ from paperlathe.model import Model, Part, Prompt, Templates
 from paperlathe.plan import Claim, Requirement
 from paperlathe.retrieval.excerpts import (
     CONTEXT,
+    FORMULAS,
     cited_blocks,
     crops_of,
     passage_parts,
     requirement_part,
 )
 from paperlathe.retrieval.figures import figure_parts, method_figures
-from paperlathe.retrieval.masking import text_without_results, without_results
+from paperlathe.retrieval.masking import text_without_results
 from paperlathe.runtime.job import Job
 
 PROMPTS = Templates("paperlathe.retrieval")
@@ -50,7 +51,7 @@ class SharedPrefix:
 
     @classmethod
     async def of(cls, job: Job, kind: str, document: Document, found: Found) -> Self:
-        document = without_results(document, found.claims)
+        """The document must already be without the results of `found.claims`."""
         # Claude shares nothing between a prompt with a picture and one without, so there is one.
         picture = await figure_parts(job, method_figures(document.blocks)[:1], CONTEXT)
         picture = picture or await crops_of(job, _formulas(document, found)[:1], CONTEXT)
@@ -83,7 +84,7 @@ def requirement_parts(found: Found) -> list[Part]:
 
 def _formulas(document: Document, found: Found) -> list[Block]:
     cited = cited_blocks(document, found.requirements)
-    return [block for block in cited if block.crop and block.kind in ("equation", "algorithm")]
+    return [block for block in cited if block.crop and block.kind in FORMULAS]
 
 
 def _cached_for_an_hour(parts: Sequence[Part]) -> list[Part]:

@@ -14,6 +14,7 @@ from paperlathe.rendering.wording import plural
 from paperlathe.retrieval.excerpts import (
     CITED,
     CONTEXT,
+    FORMULAS,
     cited_blocks,
     crops_of,
     requirement_lines,
@@ -155,7 +156,7 @@ class Examination:
 
         differences = (s.finding.requirement for s in asked if s.finding.kind == "difference")
         blocks = cited_blocks(self.document, filter(None, differences))
-        printed = [each for each in blocks if each.kind in ("equation", "algorithm")]
+        printed = [each for each in blocks if each.kind in FORMULAS]
         prompt = await self._prompt(
             "ruling",
             *(Part(each.listing, drop=CITED + 1) for each in self._callers(asked)),

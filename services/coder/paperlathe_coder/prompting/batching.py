@@ -18,7 +18,7 @@ async def shares_prefix(context: StepContext, role: str) -> bool:
 
 
 async def prefix_of(whole: StepContext) -> SharedPrefix:
-    document = await whole.whole_document()
+    document = await whole.document_without(whole.plan.claims)
     return await SharedPrefix.of(whole.job, whole.inputs.kind, document, whole.plan)
 
 

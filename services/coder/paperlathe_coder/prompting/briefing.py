@@ -10,8 +10,14 @@ from pathlib import PurePosixPath
 from paperlathe.document import fenced
 from paperlathe.mining import Findings, Snippet
 from paperlathe.model import Part, Templates
-from paperlathe.plan import Claim, Module, Requirement
-from paperlathe.retrieval.excerpts import cited_blocks, crops_of, passage_parts, requirement_part
+from paperlathe.plan import Module, Requirement
+from paperlathe.retrieval.excerpts import (
+    FORMULAS,
+    cited_blocks,
+    crops_of,
+    passage_parts,
+    requirement_part,
+)
 from paperlathe.retrieval.figures import FOR_WRITER, figure_parts, figures_for
 from paperlathe.retrieval.masking import text_without_results
 from paperlathe.retrieval.snippets import SnippetIndex
@@ -63,12 +69,8 @@ def project_part(context: StepContext) -> Part:
 
 def _assumption_parts(context: StepContext, assumptions: Sequence[str]) -> list[Part]:
     listing = "".join(f"\n- {each}" for each in assumptions)
-    shown = text_without_results(listing, _hidden(context))
+    shown = text_without_results(listing, context.hidden_claims)
     return [Part(f"Assumptions:{shown}")] if listing else []
-
-
-def _hidden(context: StepContext) -> list[Claim]:
-    return context.plan.claims if context.plan.experiments else []
 
 
 def contract_part(module: Module, files: Files, drop: int | None = None) -> Part:
@@ -120,7 +122,7 @@ async def source_parts(
     return [
         *passage_parts(await context.document(), requirements),
         *await crop_parts(context, requirements, all_crops=all_crops),
-        requirement_part(requirements, _hidden(context)),
+        requirement_part(requirements, context.hidden_claims),
     ]
 
 
@@ -131,7 +133,7 @@ async def crop_parts(
     pictured = [
         block
         for block in cited_blocks(await context.document(), requirements)
-        if block.doubtful or (all_crops and block.kind in ("equation", "algorithm"))
+        if block.doubtful or (all_crops and block.kind in FORMULAS)
     ]
     return await crops_of(context.job, pictured, CROP)
 

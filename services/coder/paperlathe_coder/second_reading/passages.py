@@ -5,10 +5,9 @@ from collections.abc import Iterator, Sequence
 
 from paperlathe.document import Block, Document
 from paperlathe.plan import Requirement
-from paperlathe.retrieval.excerpts import cited_blocks
+from paperlathe.retrieval.excerpts import FORMULAS, cited_blocks
 from paperlathe.retrieval.passages import Passages
 
-FORMULAS = ("equation", "algorithm")
 DEFINITION_CHARS = 2000
 """For what stands elsewhere in the paper. What the cited formulas use directly comes first."""
 

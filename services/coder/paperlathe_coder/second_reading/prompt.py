@@ -6,7 +6,7 @@ from dataclasses import replace
 from paperlathe.document import fenced
 from paperlathe.model import Part, Prompt
 from paperlathe.plan import Requirement
-from paperlathe.retrieval.excerpts import CITED, CONTEXT, cited_blocks, crops_of, with_ids
+from paperlathe.retrieval.excerpts import CITED, CONTEXT, FORMULAS, cited_blocks, with_ids
 from paperlathe.retrieval.prefix import rules_part
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting import briefing
@@ -15,7 +15,7 @@ from paperlathe_coder.python.definitions import Package
 from paperlathe_coder.python.marks import Mark
 from paperlathe_coder.python.signatures import bare_signatures
 from paperlathe_coder.python.source import Files
-from paperlathe_coder.second_reading.passages import FORMULAS, paper_blocks
+from paperlathe_coder.second_reading.passages import paper_blocks
 
 Marks = Mapping[str, list[Mark]]
 
@@ -34,7 +34,8 @@ async def batch_prompt(
     """It leaves out the requirements, whose wording may share a misreading with the code."""
     parts = []
     for module in whole.plan.modules:
-        parts += await _paper_parts(whole, [r for r in requirements if r.id in module.requirements])
+        if own := [each for each in requirements if each.id in module.requirements]:
+            parts += await _paper_parts(whole, own)
     parts.append(rules_part(briefing.system(whole, "second_reading")))
     parts.append(await _task(whole, whole.files, requirements, marks))
     return replace(await prefix_of(whole), requirements=()).followed_by(parts)
@@ -44,11 +45,10 @@ async def _paper_parts(context: StepContext, requirements: Sequence[Requirement]
     document = await context.document()
     near, far = paper_blocks(document, requirements)
     cited = cited_blocks(document, requirements)
-    pictured = [block for block in cited if block.kind in FORMULAS or block.doubtful]
     return [
         *(Part(with_ids([b]).rstrip(), drop=CITED if b in cited else CONTEXT) for b in near),
         *([Part(f"# From elsewhere in it\n\n{with_ids(far)}", drop=CONTEXT)] if far else []),
-        *await crops_of(context.job, pictured, briefing.CROP),
+        *await briefing.crop_parts(context, requirements),
     ]
 
 

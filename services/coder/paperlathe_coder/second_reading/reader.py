@@ -8,7 +8,7 @@ from paperlathe.errors import BadReply, BudgetSpent, NotRecorded
 from paperlathe.formats import digest_of
 from paperlathe.model.sections import Section, split_sections
 from paperlathe.plan import Module, Requirement
-from paperlathe.retrieval.excerpts import cited_blocks
+from paperlathe.retrieval.excerpts import FORMULAS, cited_blocks
 from paperlathe.text import shorten
 from paperlathe_coder.context import StepContext
 from paperlathe_coder.prompting.batching import batch_of, batch_with, may_batch
@@ -17,7 +17,6 @@ from paperlathe_coder.python.scaffold import runnable
 from paperlathe_coder.python.source import Files
 from paperlathe_coder.second_reading.comparison import Comparison, compare, statement_marks
 from paperlathe_coder.second_reading.helpers import Helpers
-from paperlathe_coder.second_reading.passages import FORMULAS
 from paperlathe_coder.second_reading.prompt import batch_prompt, module_prompt
 from paperlathe_coder.second_reading.results import Reading
 
